@@ -1,0 +1,62 @@
+/* One CPU's performance-monitoring hardware, as a read-only description. */
+#ifndef PMU_PMU_H
+#define PMU_PMU_H
+
+#include "pmu/bank.h"
+#include "pmu/errata.h"
+#include "pmu/feature.h"
+#include "pmu/ibs/description.h"
+#include "pmu/identity.h"
+#include "pmu/lbr/description.h"
+#include "pmu/part.h"
+#include "pmu/pebs/description.h"
+#include "pmu/uncore/description.h"
+
+/* The registers that act on all core counters at once. An address of 0 means there is none. */
+struct global_registers {
+    uint32_t control;
+    uint32_t status;
+    uint32_t clear;
+    uint32_t set;
+    uint32_t in_use;
+    uint64_t frozen_counters; /* the status bit that holds a freeze, where there is one */
+};
+
+struct pmu {
+    struct identity identity;
+    struct part part;
+    bool has[FEATURE_COUNT];
+
+    unsigned version;
+    struct bank general; /* at the addresses that a driver would use */
+    struct bank legacy;  /* older addresses of the first general counters, or an empty bank */
+    struct bank fixed;
+    counter_set counters; /* general and fixed together */
+    struct global_registers global;
+    uint32_t listed_events; /* Intel's architectural events, numbered as in leaf 0xA EBX */
+
+    struct ibs_description ibs;
+    struct uncore_description uncore;
+    struct lbr_description lbr;
+    struct pebs_description pebs;
+};
+
+/* What the user asked to be taken on trust: assume= and like=. */
+struct pmu_overrides {
+    bool assumed[FEATURE_COUNT];
+    bool like;
+    unsigned like_family;
+    unsigned like_model;
+};
+
+/* Pure: fills all of *pmu from pmu->identity. */
+void pmu_describe(struct pmu *pmu, const struct pmu_overrides *overrides);
+
+/* For the describers: offers `feature` if the CPU lists it or the user assumes it. */
+static inline bool pmu_offer(struct pmu *pmu, enum feature feature, bool listed)
+{
+    pmu->has[feature] |= listed;
+    return pmu->has[feature];
+}
+
+#endif
