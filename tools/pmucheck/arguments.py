@@ -1,0 +1,102 @@
+"""The command line's grammar."""
+
+import argparse
+import math
+from collections.abc import Sequence
+
+from . import paths
+from .request import MAX_SMP, TARGETS
+
+MAX_SECONDS = 10 ** 7
+SEED_LIMIT = 1 << 64
+
+
+def _seconds(text: str) -> float:
+    try:
+        seconds = float(text)
+    except ValueError:
+        seconds = math.nan
+    if not 0 < seconds <= MAX_SECONDS:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a positive number of seconds")
+    return seconds
+
+
+def _seed(text: str) -> int:
+    try:
+        seed = int(text, 16 if text.lower().startswith("0x") else 10)
+    except ValueError:
+        seed = -1
+    if not 0 <= seed < SEED_LIMIT:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a seed from 0 to 2^64 - 1")
+    return seed
+
+
+def _add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("options", nargs="*", metavar="key=value",
+                        help="boot options, such as run='ibs.*'")
+
+
+def _define_run(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--target", choices=TARGETS, default="auto",
+        help="auto, the default, is kvm where the host has a PMU to lend, and sim elsewhere")
+    add("--cpu", metavar="NAME|FILE",
+        help="a profile, a `cpuid -r` file or a saved report; on kvm and tcg, a QEMU CPU model")
+    add("--smp", type=int, metavar="N", help=f"the number of CPUs, up to {MAX_SMP}")
+    add("--x2apic", action="store_true", help="hand the machine over in x2APIC mode")
+    add("--fault", action="append", default=[], dest="faults", metavar="SPEC",
+        help="break the simulated hardware; may be repeated")
+    add("--noise", type=_seed, metavar="SEED",
+        help="make the simulated CPU as awkward as healthy real ones")
+    add("--timeout", type=_seconds, metavar="S", help="the silence that counts as a hang")
+    add("--boot-timeout", type=_seconds, metavar="S",
+        help="the silence allowed before the report starts, if other than --timeout")
+    add("--dry-run", action="store_true", help="print the QEMU command line and run nothing")
+    add("--qemu", metavar="FILE", help="another build of QEMU")
+    add("--firmware", metavar="FILE", help="another build of OVMF")
+    add("--kernel", metavar="FILE", help="for sim-kvm, the Linux kernel whose KVM is tested")
+    _add_options(parser)
+    parser.epilog = "Arguments after -- go to QEMU."
+
+
+def _define_list(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("what", choices=("checks", "cpus", "faults"), help="what to list")
+
+
+COMMANDS = {
+    "run": (_define_run, "boot the image under QEMU and print its report"),
+    "list": (_define_list, "list the checks, or the simulator's CPUs or faults"),
+}
+
+
+def command_parser(name: str) -> argparse.ArgumentParser:
+    define, summary = COMMANDS[name]
+    parser = argparse.ArgumentParser(prog=f"pmucheck {name}", description=summary,
+                                     allow_abbrev=False)
+    define(parser)
+    parser.set_defaults(command=name)
+    return parser
+
+
+def _main_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="pmucheck", allow_abbrev=False,
+        description="Test the performance-monitoring hardware of an x86-64 machine.",
+        epilog="Exit status: 0 PASS, 1 FAIL, 2 ERROR or bad usage, 3 NO-PMU, 4 no verdict.")
+    parser.add_argument("--version", action="version", version=f"pmucheck {paths.version()}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, (_, summary) in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    return parser
+
+
+def parse(words: Sequence[str]) -> argparse.Namespace:
+    # Sub-parsers cannot mix flags among positional words, so each command parses by itself.
+    if not words or words[0] not in COMMANDS:
+        return _main_parser().parse_args(words)
+    name, *rest = words
+    if name != "run":
+        return command_parser(name).parse_intermixed_args(rest)
+    end = rest.index("--") if "--" in rest else len(rest)
+    return command_parser(name).parse_intermixed_args(
+        rest[:end], argparse.Namespace(qemu_args=rest[end + 1:]))

@@ -1,0 +1,86 @@
+"""The `pmucheck` command. Each subcommand imports what it needs, to keep start-up short."""
+
+import os
+import signal
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+
+from . import arguments
+from .errors import UsageError
+
+USAGE_STATUS = 2
+SIGNAL_STATUS_BASE = 128
+
+
+def _run(given: Namespace) -> int:
+    import shlex
+    import tempfile
+    from pathlib import Path
+
+    from . import run, terminal
+    from .progress import Progress
+    from .request import Request
+
+    request = Request(**{key: value for key, value in vars(given).items() if key != "command"})
+    if request.dry_run:
+        # The folder stays if the command line names a file in it.
+        folder = Path(tempfile.mkdtemp(prefix="pmucheck-"))
+        try:
+            print(shlex.join(run.first_command(request, folder)))
+        finally:
+            if not any(folder.iterdir()):
+                folder.rmdir()
+        return 0
+    progress = Progress()
+    report = run.run(request, progress)
+    progress.erase()
+    terminal.summarize(report, sys.stderr, progress.target)
+    return report.verdict.exit_status
+
+
+def _list(given: Namespace) -> int:
+    from . import catalog, simulator
+
+    if given.what == "checks":
+        rows = [(check["id"], check["rule"]) for check in catalog.declarations()["checks"]]
+    elif given.what == "cpus":
+        rows = [(name, simulator.profile_description(path))
+                for name, path in simulator.profiles().items()]
+    else:
+        rows = [(fault.name, fault.summary) for fault in simulator.faults()]
+    width = max(len(name) for name, _ in rows)
+    for name, text in rows:
+        print(f"{name:{width}}  {text}")
+    return 0
+
+
+_COMMANDS = {"run": _run, "list": _list}
+
+
+def main(words: Sequence[str]) -> int:
+    given = arguments.parse(words)
+    # Leaving by an exception stops QEMU and removes temporary files.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, lambda received, _: sys.exit(SIGNAL_STATUS_BASE + received))
+    try:
+        status = _COMMANDS[given.command](given)
+        sys.stdout.flush()
+        return status
+    except KeyboardInterrupt:
+        print("\npmucheck: interrupted", file=sys.stderr)
+        return SIGNAL_STATUS_BASE + signal.SIGINT
+    except BrokenPipeError:
+        # Python would complain again when it flushes standard output at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return SIGNAL_STATUS_BASE + signal.SIGPIPE
+    except UsageError as error:
+        print(f"pmucheck: {error}", file=sys.stderr)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        print(f"pmucheck: {where}{error.strerror or error}", file=sys.stderr)
+    except Exception:
+        # Python's own status for this is 1, which would read as a hardware failure.
+        sys.excepthook(*sys.exc_info())
+    return USAGE_STATUS

@@ -1,0 +1,129 @@
+"""Runs the image on a target, through as many boots as it takes, and gives the report."""
+
+import contextlib
+import tempfile
+from pathlib import Path
+
+from . import catalog, keyboard, options, paths, qemu, targets
+from .boot import Boot, booted
+from .console import LineSplitter
+from .errors import UsageError
+from .report import Report
+from .request import Machine, Request
+from .survival import MAX_BOOTS, JoinedReport
+
+# Default timeouts: seconds for any machine, and more for each CPU, as they share the host's.
+BOOT_SECONDS, BOOT_SECONDS_PER_CPU = 90, 2
+SILENCE_SECONDS, SILENCE_SECONDS_PER_CPU = 30, 0.5
+
+
+class Observer:
+    """Hears of a run as it goes. This one does nothing."""
+
+    def on_machine(self, machine: Machine) -> None:
+        pass
+
+    def on_line(self, line: str, report: Report) -> None:
+        pass
+
+    def on_notice(self, text: str) -> None:
+        pass
+
+
+def checked_plan(request: Request) -> list[str]:
+    words = request.options
+    options.require_pairs(words)
+    if known := options.value_of(words, "known"):
+        paths.existing(known, "known=")
+        words = options.replaced(words, "known", qemu.KNOWN_FILE)
+    return catalog.plan(words)
+
+
+class _Run:
+    def __init__(self, request: Request, folder: Path, observer: Observer) -> None:
+        self._request = request
+        self._folder = folder
+        self._observer = observer
+        self._joined = JoinedReport(checked_plan(request), observer.on_line)
+        self._machine = machine = targets.machine(request, folder)
+        self._silence = request.timeout or machine.slowness * (
+            SILENCE_SECONDS + SILENCE_SECONDS_PER_CPU * machine.cpus)
+        self._boot_silence = request.boot_timeout or request.timeout or machine.slowness * (
+            BOOT_SECONDS + BOOT_SECONDS_PER_CPU * machine.cpus)
+        self._end = options.value_of(request.options, "end").lower()
+        self._stops = bool(options.value_of(request.options, "stop"))
+
+    def finish(self) -> Report:
+        self._observer.on_machine(self._machine)
+        joined = self._joined
+        words = self._request.options
+        attended = self._stops or self._end == "shell"
+        with keyboard.single_keys() if attended else contextlib.nullcontext():
+            while True:
+                with booted(self._machine.command(words), self._folder) as boot:
+                    death = self._follow(boot)
+                if not death:
+                    return joined.report
+                joined.record_death(death)
+                if joined.report.ended:
+                    return joined.report
+                self._observer.on_notice(f"{death}; boot {joined.deaths + 1} of at most "
+                                         f"{MAX_BOOTS} goes on at check {joined.next_number}")
+                words = options.replaced(words, "resume", str(joined.next_number))
+
+    def _follow(self, boot: Boot) -> str:
+        """Reads one boot. Returns how the machine died, if the run can go on from there."""
+        splitter = LineSplitter()
+        while True:
+            seconds = self._silence if self._joined.boot else self._boot_silence
+            waits = self._stops and self._joined.boot is not None
+            data = keyboard.read_passing_keys(boot) if waits else boot.read(seconds)
+            if not data:
+                return self._diagnose(boot, seconds if data is None else None)
+            while data:
+                line, line_end, data = data.partition(b"\n")
+                for report_line in splitter.feed(line + line_end):
+                    self._joined.feed(report_line)
+                if self._joined.report.ended:
+                    self._after_verdict(boot, data)
+                    return ""
+
+    def _after_verdict(self, boot: Boot, output: bytes) -> None:
+        if self._end == "shell":
+            keyboard.shell(boot, output, self._silence)
+        elif self._end in ("poweroff", "reboot"):
+            while data := boot.read(self._silence):
+                pass
+            if data is None:
+                self._observer.on_notice(f"the machine did not obey end={self._end}")
+
+    def _diagnose(self, boot: Boot, silence: float | None) -> str:
+        joined = self._joined
+        if silence is None and (qemu_death := boot.death()):
+            if not joined.report.lines:
+                raise UsageError(qemu_death)
+            self._observer.on_notice(qemu_death)
+            return ""
+        death = ("the machine reset" if silence is None
+                 else f"the machine fell silent for {silence:g} s")
+        if complaints := boot.complaints():
+            self._observer.on_notice(f"QEMU said: {complaints}")
+        if joined.can_survive:
+            return death
+        if not joined.report.lines and silence is None:
+            death = "QEMU exited, or the machine reset,"
+        self._observer.on_notice(
+            f"{death} {joined.report.position if joined.report.lines else 'before any report'}")
+        return ""
+
+
+def run(request: Request, observer: Observer | None = None) -> Report:
+    """Raises UsageError for bad input, and for a QEMU that dies before the report starts."""
+    with tempfile.TemporaryDirectory(prefix="pmucheck-") as folder:
+        return _Run(request, Path(folder), observer or Observer()).finish()
+
+
+def first_command(request: Request, folder: Path) -> list[str]:
+    """What run() would start. The files that it names are made in the folder."""
+    checked_plan(request)
+    return targets.machine(request, folder).command(request.options)
