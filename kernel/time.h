@@ -1,0 +1,19 @@
+/* Time, from the TSC. Compare only readings that one CPU took. */
+#ifndef KERNEL_TIME_H
+#define KERNEL_TIME_H
+
+#include "kernel/bits.h"
+
+#define MILLISECOND_US UINT64_C(1000)
+#define SECOND_US      UINT64_C(1000000)
+
+/* Since the image started. */
+uint64_t time_microseconds(void);
+
+/* Halts for that long, taking interrupts meanwhile. */
+void time_sleep(uint64_t microseconds);
+
+/* Spins for that long, and leaves the interrupt flag alone. */
+void time_spin(uint64_t microseconds);
+
+#endif
