@@ -29,6 +29,7 @@ struct bank {
     uint64_t listed;       /* the indices that CPUID promises */
     uint64_t present;      /* those of them that may be written */
     uint64_t select_bits;  /* the documented read/write bits of a select */
+    unsigned first_counter; /* in a core bank, the counter that index 0 is */
     unsigned width;
     bool sign_extends; /* a write stores EAX, sign-extended to the width */
     enum sharing sharing;

@@ -22,6 +22,20 @@ struct global_registers {
     uint64_t frozen_counters; /* the status bit that holds a freeze, where there is one */
 };
 
+#define MAX_ALIASES 3
+
+/* Where the two lineages part ways on a rule that both have. */
+struct conventions {
+    bool delivery_masks_lvtpc;
+    bool lvtpc_mask_attested;    /* by more than KVM's behaviour */
+    bool reserved_writes_fault;  /* as against being dropped */
+    bool reserved_rule_attested; /* seen on this part's silicon */
+    bool retirement_exact;       /* instructions and branches count exactly */
+    bool bad_rdpmc_attested;     /* an unknown index is documented to fault */
+    bool freeze_attested;
+    bool any_cmask_usable;
+};
+
 struct pmu {
     struct identity identity;
     struct part part;
@@ -29,10 +43,12 @@ struct pmu {
 
     unsigned version;
     struct bank general; /* at the addresses that a driver would use */
-    struct bank legacy;  /* older addresses of the first general counters, or an empty bank */
     struct bank fixed;
+    struct bank aliases[MAX_ALIASES]; /* older addresses of the same counters */
+    unsigned alias_count;
     counter_set counters; /* general and fixed together */
     struct global_registers global;
+    struct conventions conventions;
     uint32_t listed_events; /* Intel's architectural events, numbered as in leaf 0xA EBX */
 
     struct ibs_description ibs;
@@ -51,6 +67,14 @@ struct pmu_overrides {
 
 /* Pure: fills all of *pmu from pmu->identity. */
 void pmu_describe(struct pmu *pmu, const struct pmu_overrides *overrides);
+
+/* Its steps, in order. */
+void amd_describe(struct pmu *pmu);
+void intel_describe(struct pmu *pmu);
+void ibs_describe(struct pmu *pmu);
+void uncore_describe(struct pmu *pmu);
+void lbr_describe(struct pmu *pmu);
+void pebs_describe(struct pmu *pmu);
 
 /* For the describers: offers `feature` if the CPU lists it or the user assumes it. */
 static inline bool pmu_offer(struct pmu *pmu, enum feature feature, bool listed)

@@ -19,8 +19,15 @@ const struct register_info *register_row(unsigned index);
 /* NULL for an address that has no name. *index is the register's place in its row. */
 const struct register_info *register_find(uint32_t address, unsigned *index);
 
-/* Calls `visit` for each state register that this PMU has in `units` (a unit_set). */
-typedef void (*register_visitor)(uint32_t address, void *context);
+enum register_role {
+    ROLE_CONTROL, /* zero at hand-over, unless firmware left something on */
+    ROLE_COUNT,   /* a counter's value */
+    ROLE_SETTING, /* worth recording at hand-over, and rightly not zero */
+    ROLE_SAMPLE,  /* sample data and branch records, which only the shell's dump reads */
+};
+
+/* Calls `visit` for each readable register that this PMU has in `units` (a unit_set). */
+typedef void (*register_visitor)(uint32_t address, enum register_role role, void *context);
 void registers_visit(const struct pmu *pmu, unsigned units, register_visitor visit, void *context);
 
 #endif

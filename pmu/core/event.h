@@ -1,0 +1,58 @@
+/* Abstract events: what each is called on this part, and which counters may hold it. */
+#ifndef PMU_CORE_EVENT_H
+#define PMU_CORE_EVENT_H
+
+#include "pmu/pmu.h"
+
+enum event {
+    /* Intel's architectural events, in the order of leaf 0xA EBX. */
+    EVENT_CYCLES,
+    EVENT_INSTRUCTIONS,
+    EVENT_REFERENCE_CYCLES,
+    EVENT_LLC_REFERENCES,
+    EVENT_LLC_MISSES,
+    EVENT_BRANCHES,
+    EVENT_BRANCH_MISSES,
+    EVENT_SLOTS,
+    EVENT_BACKEND_BOUND,
+    EVENT_BAD_SPECULATION,
+    EVENT_FRONTEND_BOUND,
+    EVENT_RETIRING,
+    EVENT_LBR_INSERTS,
+
+    EVENT_TSC_CYCLES, /* fixed counter 2 alone */
+    EVENT_TAKEN_BRANCHES,
+    EVENT_CONDITIONAL_BRANCHES,
+    EVENT_NEAR_RETURNS,
+    EVENT_FAR_TRANSFERS,
+    EVENT_INTERRUPTS,
+    EVENT_CPUIDS,
+    EVENT_CLFLUSHES,
+    EVENT_RETIRED_OPS,
+    EVENT_FLOPS,
+    EVENT_LOADS,
+    EVENT_STORES,
+    EVENT_L1_HITS,
+    EVENT_UOPS_ISSUED,
+    EVENT_PREFETCHES,
+    EVENT_COUNT,
+};
+#define ARCHITECTURAL_EVENTS (EVENT_LBR_INSERTS + 1)
+
+const char *event_name(enum event event);
+/* The event's bits in a select; 0 if no general counter of this part has it. */
+uint64_t event_code(const struct pmu *pmu, enum event event);
+/* Intel's encoding, whether or not CPUID lists the event. */
+uint64_t event_architectural_code(enum event event);
+/* General and fixed; empty if the part lacks the event. */
+counter_set event_counters(const struct pmu *pmu, enum event event);
+/* The event's code, counting in all rings. */
+uint64_t event_select(const struct pmu *pmu, enum event event);
+
+/* An event that `counter` can hold and that any work advances, if it has one. */
+enum event steady_event(const struct pmu *pmu, unsigned counter);
+uint64_t steady_select(const struct pmu *pmu, unsigned counter);
+/* All but the fixed counters of stalls and mispredictions, which may rightly stand still. */
+counter_set steady_counters(const struct pmu *pmu);
+
+#endif

@@ -1,0 +1,38 @@
+/* Loops whose events are known. workloads.asm has the code, with each count beside it. */
+#ifndef PMU_CORE_WORKLOAD_H
+#define PMU_CORE_WORKLOAD_H
+
+#include <stdint.h>
+
+/* Makes `passes` passes, at least one. `memory` is the CPU's scratch area. */
+typedef void (*workload_code)(uint64_t passes, void *memory);
+
+/* What one more pass adds. Mirrored by the WORKLOAD macro of workload.inc. */
+struct workload {
+    workload_code code;
+    uint8_t instructions;
+    uint8_t branches;
+    uint8_t taken;
+    uint8_t conditional;
+    uint8_t returns;
+    uint8_t loads;
+    uint8_t stores;
+    uint8_t special; /* of the instruction or event that the workload is named for */
+};
+
+extern const struct workload workload_spin;     /* a single branch: the cheapest way to wait */
+extern const struct workload workload_plain;    /* integer instructions that do not touch memory */
+extern const struct workload workload_branches; /* each kind of near branch */
+extern const struct workload workload_divide;   /* several cycles for each instruction */
+extern const struct workload workload_erratic;  /* branches that cannot be predicted */
+extern const struct workload workload_memory;
+extern const struct workload workload_prefetch;
+extern const struct workload workload_clflush; /* flushes a line, then loads it */
+extern const struct workload workload_cpuid;
+extern const struct workload workload_rdmsr;
+extern const struct workload workload_rep_string;
+extern const struct workload workload_locked;
+extern const struct workload workload_iret;
+extern const struct workload workload_flops; /* needs AVX; `special` counts FLOPs */
+
+#endif

@@ -1,0 +1,22 @@
+/* What each kind of unit provides, so that hand-over, reset and naming treat them alike. */
+#ifndef PMU_DRIVER_H
+#define PMU_DRIVER_H
+
+#include "pmu/pmu.h"
+#include "pmu/registers.h"
+
+struct driver {
+    unit_set units;
+    const struct register_info *registers; /* up to a row with no name */
+    /* Each is given those of `units` that are wanted, and passes over what the CPU lacks. */
+    void (*visit)(const struct pmu *pmu, unit_set units, register_visitor visit, void *context);
+    void (*reset)(const struct pmu *pmu, unit_set units);
+};
+
+extern const struct driver core_driver, ibs_driver, uncore_driver, lbr_driver, pebs_driver;
+
+/* The core comes first, since sampling may be switched off only once its counters stand. */
+#define DRIVER_COUNT 5
+extern const struct driver *const drivers[DRIVER_COUNT];
+
+#endif
