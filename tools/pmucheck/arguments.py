@@ -3,11 +3,14 @@
 import argparse
 import math
 from collections.abc import Sequence
+from pathlib import Path
 
 from . import paths
 from .request import MAX_SMP, TARGETS
 
 MAX_SECONDS = 10 ** 7
+DEFAULT_BAUD = 115200
+MAX_BAUD = 10 ** 8
 SEED_LIMIT = 1 << 64
 
 
@@ -29,6 +32,12 @@ def _seed(text: str) -> int:
     if not 0 <= seed < SEED_LIMIT:
         raise argparse.ArgumentTypeError(f"'{text}' is not a seed from 0 to 2^64 - 1")
     return seed
+
+
+def _baud(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) <= MAX_BAUD:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a speed such as {DEFAULT_BAUD}")
+    return int(text)
 
 
 def _add_options(parser: argparse.ArgumentParser) -> None:
@@ -63,9 +72,34 @@ def _define_list(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("what", choices=("checks", "cpus", "faults"), help="what to list")
 
 
+def _define_capture(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("source", metavar="PORT|FILE|-",
+        help="a serial device, a socket:// or rfc2217:// URL, a file, or - for standard input")
+    add("--baud", type=_baud, default=DEFAULT_BAUD, metavar="N",
+        help=f"the port's speed (default {DEFAULT_BAUD})")
+    add("--timeout", type=_seconds, metavar="S",
+        help="give up after this much silence; with it, a file is followed as it grows")
+    add("--raw", type=Path, metavar="FILE", help="also keep every byte that arrives")
+
+
+def _define_report(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("logs", nargs="+", type=Path, metavar="LOG|FOLDER", help="logs, or folders of them")
+    add("--junit", type=Path, metavar="FILE", help="also write JUnit XML")
+    add("--html", type=Path, metavar="FILE", help="also write one self-contained page")
+
+
+def _define_diff(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("logs", nargs=2, type=Path, metavar="LOG", help="the logs to compare")
+
+
 COMMANDS = {
     "run": (_define_run, "boot the image under QEMU and print its report"),
     "list": (_define_list, "list the checks, or the simulator's CPUs or faults"),
+    "capture": (_define_capture, "follow a machine's console and print its report"),
+    "report": (_define_report, "summarize logs, as text, JUnit or HTML"),
+    "diff": (_define_diff, "show what changed between two logs"),
 }
 
 

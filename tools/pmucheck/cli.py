@@ -1,5 +1,6 @@
 """The `pmucheck` command. Each subcommand imports what it needs, to keep start-up short."""
 
+import contextlib
 import os
 import signal
 import sys
@@ -8,6 +9,7 @@ from collections.abc import Sequence
 
 from . import arguments
 from .errors import UsageError
+from .report import Report, worst
 
 USAGE_STATUS = 2
 SIGNAL_STATUS_BASE = 128
@@ -35,7 +37,7 @@ def _run(given: Namespace) -> int:
     progress = Progress()
     report = run.run(request, progress)
     progress.erase()
-    terminal.summarize(report, sys.stderr, progress.target)
+    terminal.summarize_run(report, progress.target, sys.stderr)
     return report.verdict.exit_status
 
 
@@ -55,7 +57,55 @@ def _list(given: Namespace) -> int:
     return 0
 
 
-_COMMANDS = {"run": _run, "list": _list}
+def _capture(given: Namespace) -> int:
+    from . import logs, terminal
+    from .capture import Capture, Source
+    from .progress import Progress
+
+    source = Source(given.source, given.baud, given.timeout)
+    progress = Progress(streams_report=False)
+    with given.raw.open("ab", buffering=0) if given.raw else contextlib.nullcontext() as raw:
+        capture = Capture(source, progress, raw)
+        try:
+            capture.follow()
+        finally:
+            runs = capture.runs()
+            progress.erase()
+            sys.stdout.writelines(report.text for report in runs)
+            sys.stdout.flush()
+    if not runs and not capture.fell_silent:
+        raise logs.no_report(source.label)
+    runs = runs or logs.named([Report()], source.label)
+    terminal.summarize(runs, sys.stderr)
+    return worst(report.verdict for report in runs).exit_status
+
+
+def _report(given: Namespace) -> int:
+    from . import logs, terminal
+
+    reports = logs.read_all(given.logs)
+    empty = [report for report in reports if not report.lines]
+    for report in empty:
+        print(f"pmucheck: {logs.no_report(report.name)}", file=sys.stderr)
+    if len(empty) < len(reports):
+        if given.junit:
+            from . import junit
+            junit.write(reports, given.junit)
+        if given.html:
+            from . import page
+            page.write(reports, given.html)
+        terminal.summarize(reports, sys.stdout)
+    return USAGE_STATUS if empty else worst(report.verdict for report in reports).exit_status
+
+
+def _diff(given: Namespace) -> int:
+    from . import diff, logs
+
+    first, second = (logs.read_runs(path)[-1] for path in given.logs)
+    return 0 if diff.show(first, second, sys.stdout) else 1
+
+
+_COMMANDS = {"run": _run, "list": _list, "capture": _capture, "report": _report, "diff": _diff}
 
 
 def main(words: Sequence[str]) -> int:

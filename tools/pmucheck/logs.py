@@ -1,8 +1,8 @@
 """Finds the reports in logs, which may hold other text, several boots and several runs."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO
 
 from .console import VERSION_LINE, LineSplitter
 from .errors import UsageError
@@ -12,6 +12,10 @@ from .report import Report
 MAX_LOG_MIB = 256
 MAX_LOG_BYTES = MAX_LOG_MIB << 20
 CHUNK_BYTES = 1 << 16
+RESUME_REASON = "before resume="
+# In a folder: files that must hold a report, and files that are no logs though they may quote one.
+LOG_SUFFIXES = (".tap", ".log")
+OTHER_SUFFIXES = (".csv", ".html", ".htm", ".xml", ".png", ".efi", ".img", ".iso", ".zip")
 
 
 class Boots:
@@ -44,10 +48,13 @@ class Boots:
 
 
 def _starts_again(later: Report, earlier: Report) -> bool:
-    """No failure is dropped this way: the later boot must show each of the earlier one's."""
-    same_machine = not earlier.board or (earlier.board, earlier.cpu) == (later.board, later.cpu)
+    """Nothing is lost this way: the later boot must cover what the earlier one showed."""
+    if earlier.ended or len(later.checks) < len(earlier.checks):
+        return False
+    same_machine = not earlier.checks or (earlier.board, earlier.cpu) == (later.board, later.cpu)
     failures_kept = {check.id for check in earlier.failed} <= {check.id for check in later.failed}
-    return not earlier.ended and same_machine and failures_kept
+    resumed = any(check.reason.startswith(RESUME_REASON) for check in later.checks)
+    return same_machine and failures_kept and (not resumed or bool(later.failed))
 
 
 def runs_in(chunks: Iterable[bytes]) -> list[Report]:
@@ -61,29 +68,64 @@ def runs_in(chunks: Iterable[bytes]) -> list[Report]:
     return boots.runs()
 
 
-def _chunks(path: Path, file: BinaryIO) -> Iterator[bytes]:
+def check_size(name: object, size: int) -> None:
+    if size > MAX_LOG_BYTES:
+        raise UsageError(f"{name} is over the limit of {MAX_LOG_MIB} MiB for a log")
+
+
+def _chunks(path: Path) -> Iterator[bytes]:
     # A file's size is known at once; a pipe's only as it is read.
-    size = path.stat().st_size
+    check_size(path, path.stat().st_size)
     total = 0
-    while max(size, total) <= MAX_LOG_BYTES:
-        chunk = file.read(CHUNK_BYTES)
-        if not chunk:
-            return
-        total += len(chunk)
-        yield chunk
-    raise UsageError(f"{path} is over the limit of {MAX_LOG_MIB} MiB for a log")
+    with path.open("rb") as file:
+        while chunk := file.read(CHUNK_BYTES):
+            total += len(chunk)
+            check_size(path, total)
+            yield chunk
+
+
+def named(runs: list[Report], source: object) -> list[Report]:
+    name = "".join(letter if letter.isprintable() else "?" for letter in str(source))
+    for number, report in enumerate(runs, 1):
+        report.name = name if len(runs) == 1 else f"{name} (run {number})"
+    return runs
 
 
 def find_runs(path: Path) -> list[Report]:
-    with path.open("rb") as file:
-        runs = runs_in(_chunks(path, file))
-    for number, report in enumerate(runs, 1):
-        report.name = str(path) if len(runs) == 1 else f"{path} (run {number})"
-    return runs
+    return named(runs_in(_chunks(path)), path)
+
+
+def no_report(name: object) -> UsageError:
+    return UsageError(f"{name} holds no report: it has no line '{VERSION_LINE}'")
 
 
 def read_runs(path: Path) -> list[Report]:
     runs = find_runs(path)
     if not runs:
-        raise UsageError(f"{path} holds no report: it has no line '{VERSION_LINE}'")
+        raise no_report(path)
     return runs
+
+
+def _natural_order(path: Path) -> list[int | str]:
+    """node2 comes before node10. The split puts the numbers at the odd places."""
+    parts = re.split(r"([0-9]+)", str(path))
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
+
+
+def _logs_in(folder: Path) -> list[Path]:
+    return sorted((path for path in folder.rglob("*")
+                   if path.is_file() and path.suffix.lower() not in OTHER_SUFFIXES
+                   and not any(part.startswith(".") for part in path.relative_to(folder).parts)),
+                  key=_natural_order)
+
+
+def read_all(sources: Iterable[Path]) -> list[Report]:
+    """The runs in these logs and folders. A log with no report gives a Report with no lines."""
+    reports = []
+    for source in sources:
+        found = []
+        for path in _logs_in(source) if source.is_dir() else [source]:
+            expected = path == source or path.suffix.lower() in LOG_SUFFIXES
+            found += find_runs(path) or named([Report()] if expected else [], path)
+        reports += found or named([Report()], source)
+    return reports

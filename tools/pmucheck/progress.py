@@ -10,11 +10,11 @@ ERASE_LINE = "\r\x1b[K"
 
 
 class Progress(Observer):
-    def __init__(self) -> None:
+    def __init__(self, streams_report: bool = True) -> None:
         self.target = ""
         self._group = ""
         # A report that scrolls by on the terminal is its own progress.
-        self._shown = not sys.stdout.isatty()
+        self._shown = not (streams_report and sys.stdout.isatty())
         self._in_place = self._shown and sys.stderr.isatty()
 
     def on_machine(self, machine: Machine) -> None:

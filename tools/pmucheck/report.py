@@ -1,6 +1,7 @@
 """A report as data. docs/report.md has the format; parser.py fills these in."""
 
 import enum
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -18,6 +19,10 @@ class Verdict(enum.Enum):
     PASS = "PASS"
 
     @property
+    def rank(self) -> int:
+        return list(Verdict).index(self)
+
+    @property
     def exit_status(self) -> int:
         return _EXIT_STATUS[self]
 
@@ -25,10 +30,16 @@ class Verdict(enum.Enum):
 _EXIT_STATUS = {Verdict.PASS: 0, Verdict.FAIL: 1, Verdict.ERROR: 2, Verdict.NO_PMU: 3,
                 Verdict.NONE: 4}
 SIMULATOR_BOARD = "pmucheck simulator"
+_FIGURE = re.compile(r"\d{1,20}")
+_NOT_FIGURES = ("cpus", "counter", "histogram")
 
 
 def worst(verdicts: Iterable[Verdict]) -> Verdict:
-    return min(verdicts, key=list(Verdict).index)
+    return min(verdicts, key=lambda verdict: verdict.rank)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
 def group_of(check_id: str) -> str:
@@ -41,6 +52,10 @@ class Outcome(enum.Enum):
     KNOWN = "known"
     SKIP = "skip"
     PASS = "pass"
+
+
+_TALLY_WORDS = {Outcome.PASS: "passed", Outcome.FAIL: "failed", Outcome.ERROR: "in error",
+                Outcome.KNOWN: "known to fail", Outcome.SKIP: "skipped"}
 
 
 @dataclass(slots=True)
@@ -99,6 +114,29 @@ class Measure:
     id: str
     fields: dict[str, str]
 
+    @property
+    def unit(self) -> str:
+        return self.fields.get("unit", "")
+
+    @property
+    def values(self) -> dict[str, int]:
+        """The figures, as opposed to the fields that say what was measured."""
+        return {key: int(value) for key, value in self.fields.items()
+                if key not in _NOT_FIGURES and _FIGURE.fullmatch(value)}
+
+    @property
+    def histogram(self) -> list[int]:
+        """Bucket i counts the samples below 2^i that no earlier bucket holds."""
+        counts = self.fields.get("histogram", "").split(",")
+        return [int(count) for count in counts] if all(map(_FIGURE.fullmatch, counts)) else []
+
+    @property
+    def qualifiers(self) -> str:
+        """What tells this line from others of its check, CPUs aside."""
+        ignored = {*self.values, "cpus", "unit", "histogram"}
+        return " ".join(f"{key}={value}" for key, value in self.fields.items()
+                        if key not in ignored)
+
 
 @dataclass(slots=True)
 class CoreType:
@@ -142,6 +180,10 @@ class Report:
         return [check for check in self.checks if check.failed]
 
     @property
+    def known_failures(self) -> list[tuple[str, str]]:
+        return [(check.id, check.reason) for check in self.checks if check.outcome is Outcome.KNOWN]
+
+    @property
     def counts(self) -> Counter[Outcome]:
         return Counter(check.outcome for check in self.checks)
 
@@ -153,6 +195,15 @@ class Report:
     @property
     def simulated(self) -> bool:
         return SIMULATOR_BOARD in self.board
+
+    @property
+    def tally(self) -> str:
+        counts = self.counts
+        parts = [f"{counts[outcome]} {word}" for outcome, word in _TALLY_WORDS.items()
+                 if counts[outcome] or outcome in (Outcome.PASS, Outcome.FAIL)]
+        if self.warnings:
+            parts.append(counted(len(self.warnings), "warning"))
+        return ", ".join(parts)
 
     @property
     def position(self) -> str:
