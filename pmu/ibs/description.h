@@ -1,10 +1,28 @@
+/* AMD's instruction-based sampling: two samplers, of fetches and of ops, that work alike. */
 #ifndef PMU_IBS_DESCRIPTION_H
 #define PMU_IBS_DESCRIPTION_H
 
-#include "pmu/bank.h"
+#include "pmu/ibs/msrs.h"
+
+/* The fields of a sampler's control register. Those that the CPU lacks are 0. */
+struct ibs_sampler {
+    uint32_t control;   /* its address; 0 if there is no such sampler */
+    uint32_t registers; /* its sample data, a bit for each MSR from IBS_FIRST_MSR */
+    uint64_t enable;
+    uint64_t valid;
+    uint64_t max_count;
+    uint64_t count;
+    uint64_t l3_miss_only;
+    uint64_t options;    /* every other read/write bit */
+    unsigned count_unit; /* events in one step of `count` */
+    unsigned min_period;
+};
 
 struct ibs_description {
-    uint32_t capabilities;
+    uint32_t capabilities; /* leaf 0x8000001B EAX; 0 unless CPUID has the IBS bit */
+    struct ibs_sampler fetch, op;
 };
+
+#define IBS_REGISTER(msr) (1U << ((msr)-IBS_FIRST_MSR))
 
 #endif

@@ -1,7 +1,12 @@
-/* pmu/feature.h explains the columns. */
+/* AMD's shared counters; pmu/feature.h explains the columns. */
 #ifndef PMU_UNCORE_FEATURES_H
 #define PMU_UNCORE_FEATURES_H
 
-#define UNCORE_FEATURES(ROW)
+/* clang-format off */
+#define UNCORE_FEATURES(ROW) \
+    ROW(NB,  NB,  "nb",  "northbridge or fabric counters") \
+    ROW(LLC, LLC, "llc", "L3 or L2I counters") \
+    ROW(UMC, UMC, "umc", "memory-controller counters")
+/* clang-format on */
 
 #endif

@@ -1,0 +1,96 @@
+/* Decodes CPUID into a description of IBS. */
+#include "pmu/leaves.h"
+#include "pmu/pmu.h"
+
+/* Linux commit b2fc7b282bf7 */
+#define FETCH_MIN_PERIOD 16
+#define OP_MIN_PERIOD    144
+
+/* What the IBS bit alone promises (Linux, arch/x86/events/amd/ibs.c). */
+#define BASIC_CAPABILITIES (IBS_CAN_FETCH | IBS_CAN_OP)
+
+static const struct {
+    enum feature feature;
+    uint32_t capability;
+} capability_features[] = {
+    {FEATURE_IBS_FETCH, IBS_CAN_FETCH},
+    {FEATURE_IBS_OP, IBS_CAN_OP},
+    {FEATURE_IBS_CURRENT_COUNT, IBS_CAN_CURRENT_COUNT},
+    {FEATURE_IBS_COUNT_OPS, IBS_CAN_COUNT_OPS},
+    {FEATURE_IBS_BRANCH_TARGET, IBS_CAN_BRANCH_TARGET},
+    {FEATURE_IBS_LONG_COUNTS, IBS_CAN_LONG_COUNTS},
+    {FEATURE_IBS_RIP_INVALID, IBS_CAN_RIP_INVALID},
+    {FEATURE_IBS_FUSED_BRANCH, IBS_CAN_FUSED_BRANCH},
+    {FEATURE_IBS_FETCH_EXTENDED, IBS_CAN_FETCH_EXTENDED},
+    {FEATURE_IBS_OP_DATA4, IBS_CAN_OP_DATA4},
+    {FEATURE_IBS_ZEN4, IBS_CAN_ZEN4},
+    {FEATURE_IBS_LATENCY_FILTER, IBS_CAN_LATENCY_FILTER},
+    {FEATURE_IBS_PAGE_SIZE, IBS_CAN_PAGE_SIZE},
+};
+
+static uint64_t given(const struct pmu *pmu, enum feature feature, uint64_t bits)
+{
+    return pmu->has[feature] ? bits : 0;
+}
+
+static struct ibs_sampler describe_fetch(const struct pmu *pmu)
+{
+    return (struct ibs_sampler){
+        .control = MSR_IBS_FETCH_CTL,
+        .registers = IBS_REGISTER(MSR_IBS_FETCH_LINEAR) | IBS_REGISTER(MSR_IBS_FETCH_PHYSICAL) |
+                     given(pmu, FEATURE_IBS_FETCH_EXTENDED, IBS_REGISTER(MSR_IBS_FETCH_EXTENDED)),
+        .enable = FETCH_ENABLE,
+        .valid = FETCH_VALID,
+        .max_count = IBS_MAX_COUNT,
+        .count = FETCH_COUNT,
+        .l3_miss_only = given(pmu, FEATURE_IBS_ZEN4, FETCH_L3_MISS_ONLY),
+        .options = FETCH_RANDOMIZE,
+        .count_unit = IBS_PERIOD_STEP,
+        .min_period = FETCH_MIN_PERIOD,
+    };
+}
+
+static struct ibs_sampler describe_op(const struct pmu *pmu)
+{
+    uint64_t count = OP_COUNT | given(pmu, FEATURE_IBS_LONG_COUNTS, OP_COUNT_HIGH);
+
+    return (struct ibs_sampler){
+        .control = MSR_IBS_OP_CTL,
+        .registers = IBS_REGISTER(MSR_IBS_OP_RIP) | IBS_REGISTER(MSR_IBS_OP_DATA) |
+                     IBS_REGISTER(MSR_IBS_OP_DATA2) | IBS_REGISTER(MSR_IBS_OP_DATA3) |
+                     IBS_REGISTER(MSR_IBS_DATA_LINEAR) | IBS_REGISTER(MSR_IBS_DATA_PHYSICAL) |
+                     given(pmu, FEATURE_IBS_BRANCH_TARGET, IBS_REGISTER(MSR_IBS_BRANCH_TARGET)) |
+                     given(pmu, FEATURE_IBS_OP_DATA4, IBS_REGISTER(MSR_IBS_OP_DATA4)),
+        .enable = OP_ENABLE,
+        .valid = OP_VALID,
+        .max_count = IBS_MAX_COUNT | given(pmu, FEATURE_IBS_LONG_COUNTS, OP_MAX_COUNT_HIGH),
+        .count = given(pmu, FEATURE_IBS_CURRENT_COUNT, count),
+        .l3_miss_only = given(pmu, FEATURE_IBS_ZEN4, OP_L3_MISS_ONLY),
+        .options = given(pmu, FEATURE_IBS_COUNT_OPS, OP_COUNT_OPS) |
+                   given(pmu, FEATURE_IBS_LATENCY_FILTER, OP_LATENCY_THRESHOLD | OP_LATENCY_FILTER),
+        .count_unit = 1,
+        .min_period = OP_MIN_PERIOD,
+    };
+}
+
+void ibs_describe(struct pmu *pmu)
+{
+    uint32_t features = identity_leaf(&pmu->identity, LEAF_EXTENDED_FEATURES, 0)->ecx;
+    uint32_t leaf = identity_leaf(&pmu->identity, LEAF_IBS, 0)->eax;
+    bool listed = pmu->part.lineage == LINEAGE_AMD && (features & EXTENDED_ECX_IBS);
+
+    /* Zen 1 and Hygon fill the leaf with the bit clear, and IBS may not be used there. */
+    if (!pmu_offer(pmu, FEATURE_IBS, listed))
+        return;
+    pmu->ibs.capabilities = listed ? leaf : 0;
+
+    uint32_t capabilities = leaf & IBS_CAN_VALID ? leaf : BASIC_CAPABILITIES;
+
+    for (size_t row = 0; row < ARRAY_SIZE(capability_features); row++)
+        pmu_offer(pmu, capability_features[row].feature,
+                  capabilities & capability_features[row].capability);
+    if (pmu->has[FEATURE_IBS_FETCH])
+        pmu->ibs.fetch = describe_fetch(pmu);
+    if (pmu->has[FEATURE_IBS_OP])
+        pmu->ibs.op = describe_op(pmu);
+}
