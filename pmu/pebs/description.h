@@ -1,10 +1,30 @@
+/* A CPU's precise sampling, and the events that take a second register. */
 #ifndef PMU_PEBS_DESCRIPTION_H
 #define PMU_PEBS_DESCRIPTION_H
 
 #include "pmu/bank.h"
+#include "pmu/pebs/msrs.h"
 
+/* Events are given as their bits in a select. */
 struct pebs_description {
-    uint32_t capabilities;
+    unsigned format; /* enum pebs_format */
+    bool trap_like;  /* a record shows the state after its instruction */
+    bool saves_registers;
+    counter_set counters;  /* those that can sample */
+    uint64_t enable_bits;  /* of PEBS_ENABLE */
+    uint16_t branch_event; /* samples taken branches, and perhaps the others too */
+
+    uint16_t frontend_event;
+    uint32_t frontend_bits;
+
+    uint16_t latency_event;
+    counter_set latency_counters;
+    bool latency_needs_enable; /* PEBS_ENABLE_LATENCY */
+    uint16_t store_event;      /* the one that PEBS_ENABLE_PRECISE_STORE serves */
+
+    /* An event of 0 means that there is no such register. */
+    uint16_t offcore_events[OFFCORE_REGISTERS];
+    uint64_t offcore_bits[OFFCORE_REGISTERS];
 };
 
 #endif

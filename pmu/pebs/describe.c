@@ -1,0 +1,168 @@
+/*
+ * Decodes a CPU's PEBS. The tables hold what CPUID does not give: masks and counters from Linux
+ * (arch/x86/events/intel/core.c and ds.c), event codes from Intel's perfmon event lists.
+ */
+#include "pmu/leaves.h"
+#include "pmu/pmu.h"
+
+#define FOR_ROW_OF(row, table, part)                                                               \
+    for (__typeof__(&(table)[0]) row = (table); (row) < (table) + ARRAY_SIZE(table); (row)++)      \
+        if (part_is((part), (row)->designs))
+
+#define FOUR_PEBS_COUNTERS ON_RANGE(NEHALEM, SKYLAKE)
+
+#define ALL_BRANCHES   0x00C4
+#define PRECISE_STORES 0x02CD
+
+/* Core 2 and Bonnell sample no branch event but mispredictions. */
+static const struct {
+    design_set designs;
+    uint16_t event;
+} branch_events[] = {
+    {ON(CORE2) | ON(BONNELL), 0},
+    {ON(NEHALEM) | ON(WESTMERE), 0x04C4},
+    {ON_RANGE(SANDY_BRIDGE, LION_COVE), 0x20C4},
+};
+
+static const struct {
+    design_set designs;
+    uint16_t event;
+    uint32_t bits;
+} frontends[] = {
+    {ON(SKYLAKE) | ON(ICE_LAKE), 0x01C6, 0x7FFF17},
+    {ON(GOLDEN_COVE), 0x01C6, 0x7FFF1F},
+    {ON(REDWOOD_COVE) | ON(LION_COVE), 0x03C6, 0x7FFF1F},
+};
+
+static const struct {
+    design_set designs;
+    uint16_t event;
+    uint16_t counters;
+} latencies[] = {
+    {ON(NEHALEM) | ON(WESTMERE), 0x100B, BITS(3, 0)},
+    {ON_RANGE(SANDY_BRIDGE, BROADWELL), 0x01CD, BIT(3)},
+    {ON(SKYLAKE), 0x01CD, BITS(3, 0)},
+    {ON(ICE_LAKE), 0x01CD, BITS(7, 0)},
+    {ON(GOLDEN_COVE) | ON(REDWOOD_COVE), 0x01CD, BITS(7, 1)},
+    {ON(LION_COVE), 0x01CD, BITS(9, 2)},
+    {ON_RANGE(GRACEMONT, SKYMONT), 0x05D0, BITS(1, 0)},
+};
+
+#define SANDY_BRIDGE_SERVER 0x2D
+#define IVY_BRIDGE_SERVER   0x3E
+#define SERVER_OFFCORE_BITS 0x3FFFFF8FFF
+
+static const struct {
+    design_set designs;
+    uint16_t events[OFFCORE_REGISTERS];
+    uint64_t bits[OFFCORE_REGISTERS];
+} offcores[] = {
+    {ON(NEHALEM), {0x01B7}, {0xFFFF}},
+    {ON(WESTMERE), {0x01B7, 0x01BB}, {0xFFFF, 0xFFFF}},
+    {ON(SANDY_BRIDGE) | ON(IVY_BRIDGE), {0x01B7, 0x01BB}, {0x3F807F8FFF, 0x3F807F8FFF}},
+    {ON_RANGE(HASWELL, SKYLAKE), {0x01B7, 0x01BB}, {SERVER_OFFCORE_BITS, SERVER_OFFCORE_BITS}},
+    {ON(ICE_LAKE), {0x01B7, 0x01BB}, {0x3FFFFFBFFF, 0x3FFFFFBFFF}},
+    {ON(GOLDEN_COVE) | ON(REDWOOD_COVE), {0x012A, 0x012B}, {0x3FFFFFFFFF, 0x3FFFFFFFFF}},
+    {ON(LION_COVE), {0x012A, 0x012B}, {0xFFFFFFFFFFF, 0xFFFFFFFFFFF}},
+    {ON(SILVERMONT), {0x01B7, 0x02B7}, {0x768005FFFF, 0x368005FFFF}},
+    {ON(GOLDMONT) | ON(GOLDMONT_PLUS), {0x01B7, 0x02B7}, {0x760005FFBF, 0x360005FFBF}},
+    {ON(TREMONT), {0x01B7, 0x02B7}, {0x800FF0FFFFFF9FFF, 0xFF0FFFFFF9FFF}},
+    {ON(GRACEMONT), {0x01B7, 0x02B7}, {0x3FFFFFFFFF, 0x3FFFFFFFFF}},
+    {ON(CRESTMONT) | ON(SKYMONT), {0x01B7, 0x02B7}, {0x800FF3FFFFFFFFFF, 0xFF3FFFFFFFFFF}},
+};
+
+static void describe_extra_registers(struct pmu *pmu)
+{
+    const struct part *part = &pmu->part;
+    struct pebs_description *pebs = &pmu->pebs;
+    bool server =
+        part->table_model == SANDY_BRIDGE_SERVER || part->table_model == IVY_BRIDGE_SERVER;
+
+    FOR_ROW_OF(row, frontends, part)
+    {
+        pebs->frontend_event = row->event;
+        pebs->frontend_bits = row->bits;
+    }
+    FOR_ROW_OF(row, latencies, part)
+    {
+        pebs->latency_event = row->event;
+        pebs->latency_counters = row->counters & pmu->counters;
+    }
+    FOR_ROW_OF(row, offcores, part)
+    {
+        for (unsigned i = 0; i < OFFCORE_REGISTERS; i++) {
+            pebs->offcore_events[i] = row->events[i];
+            pebs->offcore_bits[i] = server ? SERVER_OFFCORE_BITS : row->bits[i];
+        }
+    }
+}
+
+static void describe_counters(struct pmu *pmu, bool baseline)
+{
+    const struct part *part = &pmu->part;
+    struct pebs_description *pebs = &pmu->pebs;
+    bool extended = baseline || part_is(part, ON(GOLDMONT_PLUS));
+
+    if (extended)
+        pebs->counters = pmu->counters;
+    else
+        pebs->counters = pmu->counters & (part_is(part, FOUR_PEBS_COUNTERS) ? BITS(3, 0) : BIT(0));
+    pmu_offer(pmu, FEATURE_PEBS_FIXED, pebs->counters & FIXED_COUNTERS);
+
+    pebs->enable_bits = pebs->counters;
+    pebs->latency_needs_enable = !extended && part_is(part, FOUR_PEBS_COUNTERS);
+    if (pebs->latency_needs_enable)
+        pebs->enable_bits |= pebs->counters * PEBS_ENABLE_LATENCY(0);
+    if (part_is(part, ON(SANDY_BRIDGE) | ON(IVY_BRIDGE))) {
+        pebs->enable_bits |= PEBS_ENABLE_PRECISE_STORE;
+        pebs->store_event = PRECISE_STORES;
+    }
+}
+
+static void describe_sampling(struct pmu *pmu)
+{
+    const struct identity_leaf *features = identity_leaf(&pmu->identity, LEAF_FEATURES, 0);
+    uint32_t subleaves = identity_leaf(&pmu->identity, LEAF_PERFMON_EXT, 0)->eax;
+    struct pebs_description *pebs = &pmu->pebs;
+    uint64_t capabilities, misc;
+
+    identity_msr(&pmu->identity, MSR_MISC_ENABLE, &misc);
+    bool with_ds = identity_msr(&pmu->identity, MSR_PERF_CAPABILITIES, &capabilities) &&
+                   (features->edx & FEATURES_EDX_DS) && (features->ecx & FEATURES_ECX_DTES64) &&
+                   !(misc & MISC_PEBS_UNAVAILABLE);
+
+    pebs->format = bit_field(capabilities, 11, 8);
+    bool architectural =
+        pebs->format == PEBS_FORMAT_ARCHITECTURAL ||
+        (!with_ds && pmu->has[FEATURE_LEAF_23] && (subleaves & BIT(SUBLEAF_PEBS_CAPABILITIES)));
+    bool sound = pebs->format <= PEBS_FORMAT_LAST_KNOWN && pmu->has[FEATURE_GLOBAL] &&
+                 !erratum_find(&pmu->part, SYMPTOM_PEBS_BROKEN);
+
+    if (!pmu_offer(pmu, FEATURE_PEBS, with_ds || architectural) ||
+        !pmu_offer(pmu, FEATURE_PEBS_DS, !architectural))
+        return;
+    pmu_offer(pmu, FEATURE_PEBS_USABLE, sound);
+
+    bool baseline =
+        pebs->format >= PEBS_FORMAT_ADAPTIVE && (capabilities & CAPABILITY_PEBS_BASELINE);
+
+    pebs->trap_like = capabilities & CAPABILITY_PEBS_TRAP;
+    pebs->saves_registers = capabilities & CAPABILITY_PEBS_REGISTERS;
+    describe_counters(pmu, pmu_offer(pmu, FEATURE_PEBS_ADAPTIVE, baseline));
+    pebs->branch_event = ALL_BRANCHES;
+    FOR_ROW_OF(row, branch_events, &pmu->part)
+    pebs->branch_event = row->event;
+}
+
+void pebs_describe(struct pmu *pmu)
+{
+    if (pmu->has[FEATURE_PMU] && pmu->part.lineage == LINEAGE_INTEL) {
+        describe_sampling(pmu);
+        describe_extra_registers(pmu);
+    }
+
+    /* These take a row of a table, which like= can lend and assume= cannot. */
+    pmu->has[FEATURE_FRONTEND] = pmu->pebs.frontend_event;
+    pmu->has[FEATURE_LOAD_LATENCY] = pmu->pebs.latency_event;
+    pmu->has[FEATURE_OFFCORE] = pmu->pebs.offcore_events[0];
+}

@@ -1,0 +1,53 @@
+/* The registers of PEBS and of the events that take a second one: SDM vol. 3, and Linux's ds.c. */
+#ifndef PMU_PEBS_MSRS_H
+#define PMU_PEBS_MSRS_H
+
+#include "pmu/core/msrs.h"
+
+#define MSR_OFFCORE_RSP   0x1A6
+#define MSR_PEBS_ENABLE   0x3F1
+#define MSR_PEBS_DATA_CFG 0x3F2
+#define MSR_PEBS_LD_LAT   0x3F6
+#define MSR_PEBS_FRONTEND 0x3F7
+#define MSR_DS_AREA       0x600
+
+#define CAPABILITY_PEBS_TRAP      BIT(6)
+#define CAPABILITY_PEBS_REGISTERS BIT(7)
+#define MISC_PEBS_UNAVAILABLE     BIT(12)
+#define STATUS_DS_BUFFER          BIT(62)
+
+/* PERF_CAPABILITIES[11:8], each named for what it brought. */
+enum pebs_format {
+    PEBS_FORMAT_REGISTERS,
+    PEBS_FORMAT_MEMORY,
+    PEBS_FORMAT_EVENTING_IP,
+    PEBS_FORMAT_TSC,
+    PEBS_FORMAT_ADAPTIVE,
+    PEBS_FORMAT_WIDE_AREA,
+    PEBS_FORMAT_LAST_KNOWN,
+    PEBS_FORMAT_ARCHITECTURAL = 0xF,
+};
+
+/* From Nehalem to Skylake. Later, these bits of PEBS_ENABLE belong to the fixed counters. */
+#define PEBS_ENABLE_LATENCY(counter) BIT(32 + (counter))
+#define PEBS_ENABLE_PRECISE_STORE    BIT(63)
+#define PRECISE_STORE_COUNTER        3
+
+#define DATA_CFG_MEMORY      BIT(0)
+#define DATA_CFG_GPRS        BIT(1)
+#define DATA_CFG_XMMS        BIT(2)
+#define DATA_CFG_LBRS        BIT(3)
+#define DATA_CFG_GROUPS      BITS(3, 0)
+#define DATA_CFG_LBR_ENTRIES BITS(31, 24) /* their number, less one */
+
+#define LD_LAT_THRESHOLD BITS(15, 0)
+#define LD_LAT_MINIMUM   3
+
+#define FRONTEND_FIELDS         BITS(22, 0)
+#define FRONTEND_BUBBLES        0x06
+#define FRONTEND_LENGTH(cycles) ((uint64_t)(cycles) << 8)
+#define FRONTEND_WIDTH(slots)   ((uint64_t)(slots) << 20)
+
+#define OFFCORE_REGISTERS 2
+
+#endif
