@@ -29,6 +29,9 @@ void pmu_write(uint32_t msr, uint64_t value);
 struct fault pmu_try_read(uint32_t msr, uint64_t *value);
 struct fault pmu_try_write(uint32_t msr, uint64_t value);
 
+/* A read that no check depends on: 0 if it faults or is withheld. */
+uint64_t pmu_peek(uint32_t msr);
+
 /* For an access that nasm or a handler makes later: asks the observer now. */
 bool pmu_announce(uint32_t msr, bool write, uint64_t value);
 void pmu_report_fault(uint32_t msr, bool write, uint64_t value, struct fault fault);

@@ -25,10 +25,10 @@ struct bank {
     uint32_t select_base;
     uint32_t value_base;
     uint32_t stride;
-    uint32_t last_address; /* what lies past it may be a power control */
-    uint64_t listed;       /* the indices that CPUID promises */
-    uint64_t present;      /* those of them that may be written */
-    uint64_t select_bits;  /* the documented read/write bits of a select */
+    uint32_t last_address;  /* what lies past it may be a power control */
+    uint64_t listed;        /* the indices that CPUID promises */
+    uint64_t present;       /* those of them that may be written */
+    uint64_t select_bits;   /* the documented read/write bits of a select */
     unsigned first_counter; /* in a core bank, the counter that index 0 is */
     unsigned width;
     bool sign_extends; /* a write stores EAX, sign-extended to the width */

@@ -8,8 +8,7 @@ enum symptom {
     /* Core counters. Bounds are in parts per thousand of the true count. */
     SYMPTOM_INSTRUCTIONS_HIGH,
     SYMPTOM_BRANCHES_HIGH,
-    SYMPTOM_TRANSFER_INSTRUCTIONS_HIGH,
-    SYMPTOM_TRANSFER_BRANCHES_HIGH,
+    SYMPTOM_TRANSFERS_HIGH,
     SYMPTOM_LOCKED_BRANCHES_HIGH,
     SYMPTOM_IRPERF_INACCURATE,
     SYMPTOM_INTERRUPT_LOST,
@@ -40,9 +39,8 @@ enum symptom {
 
 struct erratum {
     const char *name; /* what it is, for the report: "erratum 1292, retire counts read high" */
-    const char *source;
-    design_set designs;
     uint8_t symptom;
+    design_set designs;
     uint8_t family;                  /* with the next two, narrows `designs`; 0 for all */
     uint8_t first_model, last_model; /* of that family */
     uint8_t stepping;                /* 0 for all */

@@ -41,6 +41,7 @@ struct pmu {
     struct part part;
     bool has[FEATURE_COUNT];
 
+    bool inert; /* a hypervisor's legacy counters, which count nothing */
     unsigned version;
     struct bank general; /* at the addresses that a driver would use */
     struct bank fixed;
@@ -68,7 +69,14 @@ struct pmu_overrides {
 /* Pure: fills all of *pmu from pmu->identity. */
 void pmu_describe(struct pmu *pmu, const struct pmu_overrides *overrides);
 
-/* Its steps, in order. */
+/* The values of the report's "# pmu:" line. */
+struct pmu_summary {
+    unsigned version, counters, width, fixed, nb;
+    uint32_t ibs;
+};
+struct pmu_summary pmu_summarize(const struct pmu *pmu);
+
+/* The steps of pmu_describe(), in order. */
 void amd_describe(struct pmu *pmu);
 void intel_describe(struct pmu *pmu);
 void ibs_describe(struct pmu *pmu);

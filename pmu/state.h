@@ -7,7 +7,7 @@
 #include "pmu/pmu.h"
 
 #define PMU_SCRATCH_SIZE 0x10000
-#define MAX_BORROWED     4
+#define MAX_BORROWED     8
 
 struct pmu_state {
     /* Memory for workloads and sample buffers, which ring 3 may use too. */
@@ -17,8 +17,10 @@ struct pmu_state {
     struct interrupt_log interrupts;
     struct identity_msr borrowed[MAX_BORROWED];
     unsigned borrowed_count;
-    uint64_t fixed_control; /* as last written */
-    bool housekeeping;      /* the accesses under way are not a check's */
+    uint64_t fixed_control; /* these two as last written */
+    uint64_t global_control;
+    bool in_handler;
+    bool housekeeping; /* the accesses under way are not a check's */
 };
 
 /* Makes the zeroed *state this CPU's, and describes its PMU. */
@@ -38,12 +40,5 @@ void pmu_reset(unit_set units);
 enum sharing pmu_unit_sharing(const struct pmu *pmu, enum unit unit);
 /* Equal for two CPUs exactly when they share an instance. */
 uint32_t pmu_sharing_id(unsigned cpu, enum sharing sharing);
-
-/* The values of the report's "# pmu:" line. */
-struct pmu_summary {
-    unsigned version, counters, width, fixed, nb;
-    uint32_t ibs;
-};
-struct pmu_summary pmu_summarize(const struct pmu *pmu);
 
 #endif

@@ -1,0 +1,159 @@
+#include "pmu/core/event.h"
+
+#include "pmu/core/constraint.h"
+#include "pmu/core/msrs.h"
+
+#define ZEN          ON_RANGE(ZEN1, ZEN5)
+#define LATER_ZEN    ON_RANGE(ZEN2, ZEN5)
+#define BIG_CORES    ON_RANGE(SKYLAKE, GOLDEN_COVE)
+#define LISTED_CORES (BIG_CORES | ON(GRACEMONT))
+
+struct event_row {
+    uint8_t event;
+    uint16_t number; /* AMD's has 12 bits */
+    uint8_t unit_mask;
+    design_set designs;
+};
+
+/* Linux, tools/perf/pmu-events/arch/x86/amdzen1 to amdzen5, and arch/x86/events/amd/core.c. */
+static const struct event_row amd_events[] = {
+    {EVENT_CYCLES, 0x076, 0x00, ON_ANY},
+    {EVENT_INSTRUCTIONS, 0x0C0, 0x00, ON_ANY},
+    {EVENT_BRANCHES, 0x0C2, 0x00, ON_ANY},
+    {EVENT_BRANCH_MISSES, 0x0C3, 0x00, ON_ANY},
+    {EVENT_RETIRED_OPS, 0x0C1, 0x00, ZEN},
+    {EVENT_TAKEN_BRANCHES, 0x0C4, 0x00, ZEN | ON(BULLDOZER)},
+    {EVENT_FAR_TRANSFERS, 0x0C6, 0x00, ZEN | ON(BULLDOZER)},
+    {EVENT_NEAR_RETURNS, 0x0C8, 0x00, ZEN},
+    {EVENT_CONDITIONAL_BRANCHES, 0x0D1, 0x00, ZEN},
+    {EVENT_CLFLUSHES, 0x026, 0x00, LATER_ZEN},
+    {EVENT_CPUIDS, 0x027, 0x00, LATER_ZEN},
+    {EVENT_INTERRUPTS, 0x02C, 0x00, LATER_ZEN},
+    {EVENT_REFERENCE_CYCLES, 0x120, 0x01, ON_RANGE(ZEN4, ZEN5)},
+    {EVENT_FLOPS, 0x003, 0xFF, ON_RANGE(ZEN1, ZEN3)},
+    {EVENT_FLOPS, 0x003, 0x1F, ON(ZEN4)},
+    {EVENT_FLOPS, 0x003, 0x0F, ON(ZEN5)},
+};
+
+/* Intel's perfmon event lists. */
+static const struct event_row intel_events[] = {
+    {EVENT_LOADS, 0xD0, 0x81, LISTED_CORES},
+    {EVENT_STORES, 0xD0, 0x82, LISTED_CORES},
+    {EVENT_LOADS, 0xD0, 0x81, ON_RANGE(SANDY_BRIDGE, BROADWELL)},
+    {EVENT_L1_HITS, 0xD1, 0x01, LISTED_CORES},
+    {EVENT_UOPS_ISSUED, 0x0E, 0x01, ON_RANGE(SKYLAKE, ICE_LAKE)},
+    {EVENT_UOPS_ISSUED, 0xAE, 0x01, ON(GOLDEN_COVE)},
+    {EVENT_UOPS_ISSUED, 0x0E, 0x00, ON(GRACEMONT)},
+    {EVENT_PREFETCHES, 0x32, 0x02, ON_RANGE(SKYLAKE, ICE_LAKE)},
+    {EVENT_PREFETCHES, 0x40, 0x02, ON(GOLDEN_COVE)},
+};
+
+/* SDM vol. 3, table 18-1; from the slots event on, KVM's pmu_counters_test. */
+static const uint16_t architectural_codes[ARCHITECTURAL_EVENTS] = {
+    0x003C, 0x00C0, 0x013C, 0x4F2E, 0x412E, 0x00C4, 0x00C5,
+    0x01A4, 0x02A4, 0x0073, 0x019C, 0x02C2, 0x01E4,
+};
+
+static const uint8_t fixed_events[INTEL_KNOWN_FIXED] = {
+    EVENT_INSTRUCTIONS,    EVENT_CYCLES,         EVENT_TSC_CYCLES, EVENT_SLOTS,
+    EVENT_BAD_SPECULATION, EVENT_FRONTEND_BOUND, EVENT_RETIRING,
+};
+
+const char *event_name(enum event event)
+{
+    static const char names[EVENT_COUNT][sizeof("conditional branches")] = {
+        [EVENT_CYCLES] = "cycles",
+        [EVENT_INSTRUCTIONS] = "instructions",
+        [EVENT_REFERENCE_CYCLES] = "reference cycles",
+        [EVENT_LLC_REFERENCES] = "LLC references",
+        [EVENT_LLC_MISSES] = "LLC misses",
+        [EVENT_BRANCHES] = "branches",
+        [EVENT_BRANCH_MISSES] = "branch misses",
+        [EVENT_SLOTS] = "slots",
+        [EVENT_BACKEND_BOUND] = "back-end slots",
+        [EVENT_BAD_SPECULATION] = "misspeculated slots",
+        [EVENT_FRONTEND_BOUND] = "front-end slots",
+        [EVENT_RETIRING] = "retiring slots",
+        [EVENT_LBR_INSERTS] = "LBR inserts",
+        [EVENT_TSC_CYCLES] = "TSC-rate cycles",
+        [EVENT_TAKEN_BRANCHES] = "taken branches",
+        [EVENT_CONDITIONAL_BRANCHES] = "conditional branches",
+        [EVENT_NEAR_RETURNS] = "near returns",
+        [EVENT_FAR_TRANSFERS] = "far transfers",
+        [EVENT_INTERRUPTS] = "interrupts",
+        [EVENT_CPUIDS] = "CPUIDs",
+        [EVENT_CLFLUSHES] = "CLFLUSHes",
+        [EVENT_RETIRED_OPS] = "retired ops",
+        [EVENT_FLOPS] = "FLOPs",
+        [EVENT_LOADS] = "loads",
+        [EVENT_STORES] = "stores",
+        [EVENT_L1_HITS] = "L1 hits",
+        [EVENT_UOPS_ISSUED] = "uops issued",
+        [EVENT_PREFETCHES] = "prefetches",
+    };
+
+    return names[event];
+}
+
+static uint64_t look_up(const struct event_row *rows, size_t count, const struct part *part,
+                        enum event event)
+{
+    for (const struct event_row *row = rows; row < rows + count; row++)
+        if (row->event == event && part_is(part, row->designs))
+            return bit_field(row->number, 7, 0) | (uint64_t)row->unit_mask << 8 |
+                   bit_field(row->number, 11, 8) << 32;
+    return 0;
+}
+
+uint64_t event_architectural_code(enum event event)
+{
+    return architectural_codes[event];
+}
+
+uint64_t event_code(const struct pmu *pmu, enum event event)
+{
+    if (pmu->part.lineage == LINEAGE_AMD)
+        return look_up(amd_events, ARRAY_SIZE(amd_events), &pmu->part, event);
+    if (event < ARCHITECTURAL_EVENTS)
+        return pmu->listed_events & BIT(event) ? architectural_codes[event] : 0;
+    return look_up(intel_events, ARRAY_SIZE(intel_events), &pmu->part, event);
+}
+
+counter_set event_counters(const struct pmu *pmu, enum event event)
+{
+    uint64_t code = event_code(pmu, event);
+    counter_set counters = code ? constraint_counters(pmu, code) : 0;
+
+    for (unsigned index = 0; index < ARRAY_SIZE(fixed_events); index++)
+        if (fixed_events[index] == event)
+            counters |= BIT(FIRST_FIXED + index);
+    return counters & pmu->counters;
+}
+
+uint64_t event_select(const struct pmu *pmu, enum event event)
+{
+    return event_code(pmu, event) | SELECT_ALL_RINGS;
+}
+
+enum event steady_event(const struct pmu *pmu, unsigned counter)
+{
+    if (counter >= FIRST_FIXED && counter - FIRST_FIXED < ARRAY_SIZE(fixed_events))
+        return fixed_events[counter - FIRST_FIXED];
+    return event_code(pmu, EVENT_INSTRUCTIONS) ? EVENT_INSTRUCTIONS : EVENT_CYCLES;
+}
+
+uint64_t steady_select(const struct pmu *pmu, unsigned counter)
+{
+    return event_select(pmu, steady_event(pmu, counter));
+}
+
+counter_set steady_counters(const struct pmu *pmu)
+{
+    counter_set steady = event_code(pmu, steady_event(pmu, 0)) ? GENERAL_COUNTERS : 0;
+
+    for (unsigned index = 0; index < ARRAY_SIZE(fixed_events); index++)
+        if (fixed_events[index] != EVENT_BAD_SPECULATION &&
+            fixed_events[index] != EVENT_FRONTEND_BOUND)
+            steady |= BIT(FIRST_FIXED + index);
+    return steady & pmu->counters;
+}
