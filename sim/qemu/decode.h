@@ -1,0 +1,22 @@
+/* Classifies an x86 instruction as a PMU would. Plain C, with nothing of QEMU. */
+#ifndef SIM_QEMU_DECODE_H
+#define SIM_QEMU_DECODE_H
+
+#include "sim/model/model.h"
+
+enum {
+    DECODE_LONGEST_INSTRUCTION = 15,
+    DECODE_BUFFER_BYTES = 24, /* room to read an opcode and ModRM past nothing but prefixes */
+};
+
+struct decoded {
+    enum pmusim_kind kind;
+    unsigned cycles;
+    unsigned flops;
+    bool is_vector; /* MMX, SSE or AVX: at most one memory operand, however wide */
+};
+
+/* `bytes` holds the instruction and then zeros. */
+struct decoded sim_decode(const uint8_t bytes[DECODE_BUFFER_BYTES], bool in_64_bit_code);
+
+#endif
