@@ -2,13 +2,10 @@
 #include "sim/qemu/glue.h"
 
 #include "hw/boards.h"
-#include "hw/firmware/smbios.h"
 #include "hw/qdev-properties.h"
 #include "qapi/error.h"
-#include "qemu/config-file.h"
 #include "qemu/cutils.h"
 #include "qemu/memalign.h"
-#include "qemu/option.h"
 #include "sysemu/reset.h"
 #include "sysemu/tcg.h"
 
@@ -28,21 +25,6 @@ bool pmusim_present;
 struct sim_cpu *sim_cpus;
 unsigned sim_cpu_count;
 bool sim_starts_in_x2apic;
-
-/* This is how a report comes to say that it is simulated. */
-static void name_the_board(void)
-{
-    static const char *const tables[] = {
-        "type=1,manufacturer=pmucheck,product=simulator",
-        "type=2,manufacturer=pmucheck,product=simulator",
-    };
-
-    for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
-        QemuOpts *options = qemu_opts_parse_noisily(qemu_find_opts("smbios"), tables[i], false);
-
-        smbios_entry_add(options, &error_abort);
-    }
-}
 
 /* QEMU resets each APIC last of all, and apic.c then resets the model. */
 static void note_machine_reset(void *unused)
@@ -114,7 +96,7 @@ static void realize(DeviceState *state, Error **errp)
     sim_starts_in_x2apic = device->x2apic;
     attach_cpus(model);
     sim_apic_install();
-    name_the_board();
+    sim_board_install();
     qemu_register_reset(note_machine_reset, NULL);
     pmusim_present = true;
 }

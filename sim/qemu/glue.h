@@ -69,6 +69,9 @@ static inline struct sim_cpu *sim_cpu_of(CPUX86State *env)
     return index < sim_cpu_count ? &sim_cpus[index] : NULL;
 }
 
+/* board.c */
+void sim_board_install(void);
+
 /* host.c */
 extern const struct pmusim_host sim_host;
 /* For where the running block ends, or none runs: a block's flags must not change under it. */
