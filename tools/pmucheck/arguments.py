@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -72,6 +73,15 @@ def _define_list(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("what", choices=("checks", "cpus", "faults"), help="what to list")
 
 
+def _define_image(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-o", "--output", required=True, type=Path, metavar="FILE",
+        help="a stick (.img), an ISO (.iso), a stick's files (.zip) or the bare image (.efi)")
+    add("--key", metavar="FILE", help="sign for Secure Boot with this private key (PEM)")
+    add("--cert", metavar="FILE", help="the key's certificate (PEM)")
+    _add_options(parser)
+
+
 def _define_capture(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("source", metavar="PORT|FILE|-",
@@ -97,40 +107,39 @@ def _define_diff(parser: argparse.ArgumentParser) -> None:
 COMMANDS = {
     "run": (_define_run, "boot the image under QEMU and print its report"),
     "list": (_define_list, "list the checks, or the simulator's CPUs or faults"),
+    "image": (_define_image, "make boot media with options baked in"),
     "capture": (_define_capture, "follow a machine's console and print its report"),
     "report": (_define_report, "summarize logs, as text, JUnit or HTML"),
     "diff": (_define_diff, "show what changed between two logs"),
 }
 
 
-def command_parser(name: str) -> argparse.ArgumentParser:
-    define, summary = COMMANDS[name]
-    parser = argparse.ArgumentParser(prog=f"pmucheck {name}", description=summary,
-                                     allow_abbrev=False)
-    define(parser)
-    parser.set_defaults(command=name)
-    return parser
-
-
-def _main_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+def parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+    """The main parser, and that of each command."""
+    main = argparse.ArgumentParser(
         prog="pmucheck", allow_abbrev=False,
         description="Test the performance-monitoring hardware of an x86-64 machine.",
         epilog="Exit status: 0 PASS, 1 FAIL, 2 ERROR or bad usage, 3 NO-PMU, 4 no verdict.")
-    parser.add_argument("--version", action="version", version=f"pmucheck {paths.version()}")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, (_, summary) in COMMANDS.items():
-        commands.add_parser(name, help=summary)
-    return parser
+    main.add_argument("--version", action="version", version=f"pmucheck {paths.version()}")
+    commands = main.add_subparsers(required=True, metavar="COMMAND")
+    for name, (define, summary) in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        command.set_defaults(command=name)
+        define(command)
+    return main, dict(commands.choices)
 
 
 def parse(words: Sequence[str]) -> argparse.Namespace:
-    # Sub-parsers cannot mix flags among positional words, so each command parses by itself.
-    if not words or words[0] not in COMMANDS:
-        return _main_parser().parse_args(words)
+    main, commands = parsers()
+    if "_ARGCOMPLETE" in os.environ:
+        from .completion import complete
+        complete(main, [action for command in commands.values() for action in command._actions])
+    # Through the main parser, flags could not stand between positional words.
+    if not words or words[0] not in commands:
+        return main.parse_args(words)
     name, *rest = words
     if name != "run":
-        return command_parser(name).parse_intermixed_args(rest)
+        return commands[name].parse_intermixed_args(rest)
     end = rest.index("--") if "--" in rest else len(rest)
-    return command_parser(name).parse_intermixed_args(
+    return commands[name].parse_intermixed_args(
         rest[:end], argparse.Namespace(qemu_args=rest[end + 1:]))

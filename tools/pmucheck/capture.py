@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import BinaryIO
 
-import serial
+import serial  # type: ignore[import]
 
 from . import logs
 from .console import VERSION_LINE, LineSplitter
@@ -129,8 +129,8 @@ class Capture:
         reports = self._boots.reports
         for line in lines:
             if line == VERSION_LINE and reports and not reports[-1].ended:
-                last_words = "".join(f"\n    {said}" for said in reports[-1].lines[-EVIDENCE_LINES:])
+                last = "".join(f"\n    {said}" for said in reports[-1].lines[-EVIDENCE_LINES:])
                 self._progress.on_notice(f"the machine started again {reports[-1].position}; "
-                                         f"its last lines were:{last_words}")
+                                         f"its last lines were:{last}")
             if self._boots.feed(line):
                 self._progress.show_position(line, reports[-1])

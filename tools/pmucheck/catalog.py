@@ -5,13 +5,14 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from . import paths
+from . import options, paths
 from .process import output_of
 
 
-def plan(options: Sequence[str]) -> list[str]:
+def plan(words: Sequence[str]) -> list[str]:
     """The IDs that a boot with these options reports, in order. A bad option is a UsageError."""
-    return output_of([paths.built(paths.CATALOG), "plan", *options]).split()
+    options.require_pairs(words)
+    return output_of([paths.built(paths.CATALOG), "plan", *options.for_image(words)]).split()
 
 
 @functools.cache

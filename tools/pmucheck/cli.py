@@ -57,6 +57,13 @@ def _list(given: Namespace) -> int:
     return 0
 
 
+def _image(given: Namespace) -> int:
+    from . import media
+
+    media.write(given.output, given.options, media.signer(given.key, given.cert))
+    return 0
+
+
 def _capture(given: Namespace) -> int:
     from . import logs, terminal
     from .capture import Capture, Source
@@ -105,7 +112,8 @@ def _diff(given: Namespace) -> int:
     return 0 if diff.show(first, second, sys.stdout) else 1
 
 
-_COMMANDS = {"run": _run, "list": _list, "capture": _capture, "report": _report, "diff": _diff}
+_COMMANDS = {"run": _run, "list": _list, "image": _image, "capture": _capture, "report": _report,
+             "diff": _diff}
 
 
 def main(words: Sequence[str]) -> int:

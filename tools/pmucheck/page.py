@@ -47,10 +47,10 @@ def write(reports: Sequence[Report], path: Path) -> None:
     else:
         check_ids = _check_ids(reports)
         runs = list(map(Run, itertools.count(1), names, reports, fleet.oddities(reports)))
+        odd = sorted((run for run in runs if run.oddities), key=lambda run: run.report.verdict.rank)
         page = environment.get_template("fleet.html").stream(
             runs=runs, check_ids=check_ids, tally=fleet.tally(reports),
-            odd=sorted((run for run in runs if run.oddities),
-                       key=lambda run: run.report.verdict.rank),
+            odd=odd,
             verdict=worst(report.verdict for report in reports),
             groups=charts.group_spans(check_ids))
     page.dump(str(path), encoding="utf-8")

@@ -12,6 +12,8 @@ CATALOG = BUILD / "libexec" / "pmucheck-catalog"
 PMUSIM = BUILD / "libexec" / "pmusim"
 PROFILES = ROOT / "sim" / "profiles"
 BUILD_SIMULATOR = ROOT / "sim" / "build.sh"
+MAKE_MEDIA = ROOT / "boot" / "media" / "make-media.sh"
+DEFAULT_SETTINGS = ROOT / "boot" / "media" / "pmucheck.txt"
 
 
 def version() -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from . import paths
 from .errors import UsageError
-from .options import replaced, value_of
+from .options import KNOWN_NAME, for_image, known_file
 from .process import output_of
 from .request import Request
 
@@ -16,7 +16,6 @@ FIRMWARES = ("/usr/share/ovmf/OVMF.fd", "/usr/share/OVMF/OVMF_CODE.fd",
              "/usr/share/edk2/x64/OVMF.4m.fd")
 BASE_MEMORY_MIB = 256
 MEMORY_MIB_PER_CPU = 1
-KNOWN_FILE = "known.txt"
 DISK_SECTORS = 16384
 TOPOLOGY_LEVELS = ("sockets", "dies", "cores", "threads")
 
@@ -85,11 +84,10 @@ def machine_arguments(request: Request, cpus: int) -> list[str]:
     return arguments
 
 
-def known_failures_disk(options: Sequence[str], folder: Path) -> Path:
+def known_failures_disk(options: Sequence[str], known: Path, folder: Path) -> Path:
     """A FAT disk with the image, its options and the host's file that known= names."""
-    known = paths.existing(value_of(options, "known"), "known=")
     settings = folder / "pmucheck.txt"
-    settings.write_text("\n".join(["save=off", *replaced(options, "known", KNOWN_FILE), ""]))
+    settings.write_text("\n".join(["save=off", *for_image(options), ""]))
     disk = folder / "disk.img"
     disk.unlink(missing_ok=True)
     for tool, *arguments in (
@@ -97,16 +95,17 @@ def known_failures_disk(options: Sequence[str], folder: Path) -> Path:
             ("mmd", "::EFI", "::EFI/BOOT"),
             ("mcopy", str(paths.built(paths.IMAGE)), "::EFI/BOOT/BOOTX64.EFI"),
             ("mcopy", str(settings), "::"),
-            ("mcopy", str(known), f"::{KNOWN_FILE}")):
+            ("mcopy", str(known), f"::{KNOWN_NAME}")):
         output_of([paths.program(tool, "mtools"), "-i", disk, *arguments])
     return disk
 
 
 def image_arguments(options: Sequence[str], folder: Path) -> list[str]:
-    if not value_of(options, "known"):
+    known = known_file(options)
+    if known is None:
         return ["-kernel", str(paths.built(paths.IMAGE)),
                 *(["-append", " ".join(options)] if options else [])]
     # Under -kernel the image has no file system to read from.
-    disk = known_failures_disk(options, folder)
+    disk = known_failures_disk(options, known, folder)
     return ["-drive", f"if=none,id=pmucheck,format=raw,file={quoted(disk)}",
             "-device", "ide-hd,drive=pmucheck,bootindex=0", "-boot", "menu=on,splash-time=0"]

@@ -4,7 +4,7 @@ import contextlib
 import tempfile
 from pathlib import Path
 
-from . import catalog, keyboard, options, paths, qemu, targets
+from . import catalog, keyboard, options, targets
 from .boot import Boot, booted
 from .console import LineSplitter
 from .errors import UsageError
@@ -30,21 +30,12 @@ class Observer:
         pass
 
 
-def checked_plan(request: Request) -> list[str]:
-    words = request.options
-    options.require_pairs(words)
-    if known := options.value_of(words, "known"):
-        paths.existing(known, "known=")
-        words = options.replaced(words, "known", qemu.KNOWN_FILE)
-    return catalog.plan(words)
-
-
 class _Run:
     def __init__(self, request: Request, folder: Path, observer: Observer) -> None:
         self._request = request
         self._folder = folder
         self._observer = observer
-        self._joined = JoinedReport(checked_plan(request), observer.on_line)
+        self._joined = JoinedReport(catalog.plan(request.options), observer.on_line)
         self._machine = machine = targets.machine(request, folder)
         self._silence = request.timeout or machine.slowness * (
             SILENCE_SECONDS + SILENCE_SECONDS_PER_CPU * machine.cpus)
@@ -125,5 +116,5 @@ def run(request: Request, observer: Observer | None = None) -> Report:
 
 def first_command(request: Request, folder: Path) -> list[str]:
     """What run() would start. The files that it names are made in the folder."""
-    checked_plan(request)
+    catalog.plan(request.options)
     return targets.machine(request, folder).command(request.options)

@@ -1,0 +1,40 @@
+"""The diagnosis of a host, on made-up /dev, /proc and /sys trees."""
+
+import pytest
+
+from pmucheck import kvm
+
+PMU = f"{kvm.EVENT_SOURCES}/cpu/type"
+HEALTHY = {kvm.DEVICE: "", PMU: "4", kvm.ENABLE_PMU: "Y\n", kvm.NMI_WATCHDOG: "0\n",
+           kvm.CPUINFO: "flags : fpu svm\n"}
+
+
+def host(root, changes):
+    for name, text in (HEALTHY | changes).items():
+        if text is not None:
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_text(text)
+    return kvm.Host(root)
+
+
+@pytest.mark.parametrize("changes, words", [
+    ({kvm.DEVICE: None}, "there is no /dev/kvm"),
+    ({kvm.DEVICE: None, f"{kvm.DEVICE}/unopenable": ""}, "usermod"),
+    ({kvm.ENABLE_PMU: "N\n"}, "enable_pmu=1"),
+    ({PMU: None, f"{kvm.EVENT_SOURCES}/cpu_core/type": "4", kvm.ENABLE_PMU: "N\n"}, "hybrid"),
+    ({PMU: None}, "kernel found no PMU"),
+    ({PMU: None, kvm.CPUINFO: "flags : fpu hypervisor\n"}, "itself a virtual machine"),
+])
+def test_each_obstacle_is_named(tmp_path, changes, words):
+    assert words in host(tmp_path, changes).obstacle()
+
+
+@pytest.mark.parametrize("changes", [{}, {kvm.ENABLE_PMU: None}], ids=["new", "before-enable_pmu"])
+def test_a_healthy_host_needs_nothing(tmp_path, changes):
+    healthy = host(tmp_path, changes)
+    assert (healthy.obstacle(), healthy.advice()) == ("", [])
+
+
+def test_the_watchdog_only_warns(tmp_path):
+    watched = host(tmp_path, {kvm.NMI_WATCHDOG: "1\n"})
+    assert watched.obstacle() == "" and "nmi_watchdog=0" in watched.advice()[0]
