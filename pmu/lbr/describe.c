@@ -63,7 +63,6 @@ static void describe_legacy(struct pmu *pmu)
         .to = old_addresses ? MSR_CORE2_LBR_TO : MSR_LBR_TO,
         .info = has_info ? MSR_LBR_INFO : 0,
         .stride = 1,
-        .timed = format >= LBR_FORMAT_INFO,
         .jumps_include_calls = part_is(part, LBR_WITH_COARSE_JUMPS),
     };
     if (!part_is(part, LBR_WITHOUT_FILTER)) {
@@ -74,6 +73,7 @@ static void describe_legacy(struct pmu *pmu)
             lbr->filter_bits |= SUPPRESS_CALL_STACK;
     }
     pmu_offer(pmu, FEATURE_LBR_MISPREDICT, format >= LBR_FORMAT_FLAGS);
+    pmu_offer(pmu, FEATURE_LBR_CYCLES, format >= LBR_FORMAT_INFO);
     offer_intel_freeze(pmu);
 }
 
@@ -92,8 +92,6 @@ static void describe_architectural(struct pmu *pmu)
         .to = MSR_ARCH_LBR_TO,
         .info = MSR_ARCH_LBR_INFO,
         .stride = 1,
-        .timed = leaf->ecx & ARCH_LBR_ECX_CYCLES,
-        .typed = leaf->ecx & ARCH_LBR_ECX_TYPE,
     };
     FOR_EACH_BIT (choice, lbr->depth_choices)
         lbr->listed_depth = lbr->depth = ARCH_LBR_DEPTH_STEP * (choice + 1);
@@ -106,6 +104,8 @@ static void describe_architectural(struct pmu *pmu)
     if (pmu_offer(pmu, FEATURE_LBR_CALL_STACK, leaf->ebx & ARCH_LBR_EBX_CALL_STACK))
         lbr->filter_bits |= LBR_CTL_CALL_STACK;
     pmu_offer(pmu, FEATURE_LBR_MISPREDICT, leaf->ecx & ARCH_LBR_ECX_MISPREDICT);
+    pmu_offer(pmu, FEATURE_LBR_CYCLES, leaf->ecx & ARCH_LBR_ECX_CYCLES);
+    pmu_offer(pmu, FEATURE_LBR_TYPE, leaf->ecx & ARCH_LBR_ECX_TYPE);
     offer_intel_freeze(pmu);
 }
 
@@ -123,7 +123,7 @@ static void describe_amd(struct pmu *pmu)
         .fuses = true,
     };
 
-    if (pmu_offer(pmu, FEATURE_LBR, leaf->eax & PERFMON_V2_EAX_LBR)) {
+    if (pmu_offer(pmu, FEATURE_LBR, pmu->has[FEATURE_LBR_V2] || (leaf->eax & PERFMON_V2_EAX_LBR))) {
         lbr.mechanism = LBR_AMD_V2;
         lbr.enable = EXTN_LBR_ENABLE;
         lbr.filter = MSR_AMD_LBR_SELECT;
@@ -162,5 +162,6 @@ void lbr_describe(struct pmu *pmu)
 
     pmu->has[FEATURE_LBR] &= mechanism != LBR_NONE;
     pmu->has[FEATURE_LBR_ARCH] &= mechanism == LBR_ARCHITECTURAL;
+    pmu->has[FEATURE_LBR_V2] = mechanism == LBR_AMD_V2;
     pmu->has[FEATURE_BRS] &= mechanism == LBR_AMD_BRS;
 }

@@ -30,8 +30,6 @@ struct lbr_description {
     uint32_t from, to, info;
     uint32_t stride;
 
-    bool timed;               /* a record holds the cycles since the one before */
-    bool typed;               /* a record holds the kind of its branch */
     bool fuses;               /* From may be the instruction before the branch */
     bool jumps_include_calls; /* suppressing jumps may suppress calls and returns too */
 };

@@ -55,7 +55,7 @@ enum lbr_format {
     LBR_FORMAT_INFO_NO_TSX,
 };
 
-#define FROM_TSX_FLAGS BITS(62, 61)
+#define LBR_TSX_FLAGS BITS(62, 61) /* beside LBR_MISPREDICTED */
 
 /* Intel, architectural */
 #define MSR_ARCH_LBR_INFO  0x1200

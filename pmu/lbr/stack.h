@@ -1,0 +1,62 @@
+/* Drives this CPU's branch records in the same terms for every mechanism. */
+#ifndef PMU_LBR_STACK_H
+#define PMU_LBR_STACK_H
+
+#include "pmu/lbr/course.h"
+#include "pmu/lbr/msrs.h"
+#include "pmu/pmu.h"
+
+/* The part of a record that is an address on every format. */
+#define LBR_ADDRESS BITS(47, 0)
+
+/* All zero records everything. */
+struct lbr_filter {
+    bool no_ring0, no_ring3;
+    bool call_stack;
+    kind_set suppressed;
+};
+
+enum record_state {
+    RECORD_EMPTY,
+    RECORD_RETIRED,
+    RECORD_WRONG_PATH,
+    RECORD_ERRONEOUS,
+};
+
+struct lbr_record {
+    uint64_t from, to; /* without their flags */
+    uint16_t cycles;   /* 0 if not valid */
+    uint8_t entry;
+    uint8_t state; /* enum record_state */
+    uint8_t type;  /* INFO_TYPE */
+    bool mispredicted;
+};
+
+/* Newest first. */
+struct lbr_trace {
+    unsigned depth;
+    struct lbr_record records[LBR_MAX_DEPTH];
+};
+
+/* Changes bits of DEBUGCTL or another borrowed register, and reports a fault. */
+void lbr_borrow(uint32_t msr, uint64_t mask, uint64_t bits);
+/* Stops recording, and leaves the stack empty and at its greatest depth. */
+void lbr_prepare(struct lbr_filter filter);
+void lbr_switch(bool on);
+bool lbr_is_on(void);
+
+/* Records exactly the course's branches. */
+void lbr_record_course(const struct course *course, uint64_t laps);
+/* Runs it with recording as it is, which stops right after it. */
+void lbr_finish_with_course(const struct course *course, uint64_t laps);
+/* Runs it and switches nothing. */
+void course_run(const struct course *course, uint64_t laps, bool in_ring3);
+
+/* Reads the newest `depth` entries. Recording must be off. */
+void lbr_read(struct lbr_trace *trace, unsigned depth);
+
+/* Which of the course's branches a record shows, by its target; NULL for none. */
+const struct branch *course_branch(const struct course *course, uint64_t to);
+uint64_t course_address(const struct course *course, unsigned offset);
+
+#endif
