@@ -5,11 +5,8 @@
 #include "pmu/leaves.h"
 #include "pmu/pmu.h"
 
-#define FOR_ROW_OF(row, table, part)                                                               \
-    for (__typeof__(&(table)[0]) row = (table); (row) < (table) + ARRAY_SIZE(table); (row)++)      \
-        if (part_is((part), (row)->designs))
-
-#define FOUR_PEBS_COUNTERS ON_RANGE(NEHALEM, SKYLAKE)
+#define OFFCORE_READS_LISTED (ON_RANGE(SKYLAKE, LION_COVE) | ON_RANGE(GRACEMONT, SKYMONT))
+#define FOUR_PEBS_COUNTERS   ON_RANGE(NEHALEM, SKYLAKE)
 
 #define ALL_BRANCHES   0x00C4
 #define PRECISE_STORES 0x02CD
@@ -78,21 +75,22 @@ static void describe_extra_registers(struct pmu *pmu)
     bool server =
         part->table_model == SANDY_BRIDGE_SERVER || part->table_model == IVY_BRIDGE_SERVER;
 
-    FOR_ROW_OF(row, frontends, part)
-    {
-        pebs->frontend_event = row->event;
-        pebs->frontend_bits = row->bits;
+    for (unsigned row = 0; row < ARRAY_SIZE(frontends); row++) {
+        if (part_is(part, frontends[row].designs)) {
+            pebs->frontend_event = frontends[row].event;
+            pebs->frontend_bits = frontends[row].bits;
+        }
     }
-    FOR_ROW_OF(row, latencies, part)
-    {
-        pebs->latency_event = row->event;
-        pebs->latency_counters = row->counters & pmu->counters;
+    for (unsigned row = 0; row < ARRAY_SIZE(latencies); row++) {
+        if (part_is(part, latencies[row].designs)) {
+            pebs->latency_event = latencies[row].event;
+            pebs->latency_counters = latencies[row].counters & pmu->counters;
+        }
     }
-    FOR_ROW_OF(row, offcores, part)
-    {
-        for (unsigned i = 0; i < OFFCORE_REGISTERS; i++) {
-            pebs->offcore_events[i] = row->events[i];
-            pebs->offcore_bits[i] = server ? SERVER_OFFCORE_BITS : row->bits[i];
+    for (unsigned row = 0; row < ARRAY_SIZE(offcores); row++) {
+        for (unsigned i = 0; i < OFFCORE_REGISTERS && part_is(part, offcores[row].designs); i++) {
+            pebs->offcore_events[i] = offcores[row].events[i];
+            pebs->offcore_bits[i] = server ? SERVER_OFFCORE_BITS : offcores[row].bits[i];
         }
     }
 }
@@ -150,8 +148,9 @@ static void describe_sampling(struct pmu *pmu)
     pebs->saves_registers = capabilities & CAPABILITY_PEBS_REGISTERS;
     describe_counters(pmu, pmu_offer(pmu, FEATURE_PEBS_ADAPTIVE, baseline));
     pebs->branch_event = ALL_BRANCHES;
-    FOR_ROW_OF(row, branch_events, &pmu->part)
-    pebs->branch_event = row->event;
+    for (unsigned row = 0; row < ARRAY_SIZE(branch_events); row++)
+        if (part_is(&pmu->part, branch_events[row].designs))
+            pebs->branch_event = branch_events[row].event;
 }
 
 void pebs_describe(struct pmu *pmu)
@@ -164,5 +163,7 @@ void pebs_describe(struct pmu *pmu)
     /* These take a row of a table, which like= can lend and assume= cannot. */
     pmu->has[FEATURE_FRONTEND] = pmu->pebs.frontend_event;
     pmu->has[FEATURE_LOAD_LATENCY] = pmu->pebs.latency_event;
+    pmu->has[FEATURE_PRECISE_STORE] = pmu->pebs.store_event;
     pmu->has[FEATURE_OFFCORE] = pmu->pebs.offcore_events[0];
+    pmu_offer(pmu, FEATURE_OFFCORE_READS, part_is(&pmu->part, OFFCORE_READS_LISTED));
 }

@@ -9,9 +9,11 @@
     ROW(PEBS_USABLE,   PEBS, "usable-pebs",   "PEBS of a known, sound design") \
     ROW(PEBS_ADAPTIVE, PEBS, "adaptive-pebs", "adaptive PEBS") \
     ROW(PEBS_FIXED,    PEBS, "fixed-pebs",    "PEBS on fixed counters") \
+    ROW(PRECISE_STORE, PEBS, "precise-store", "precise-store bit") \
     ROW(FRONTEND,      PEBS, "frontend",      "known PEBS_FRONTEND") \
     ROW(LOAD_LATENCY,  PEBS, "load-latency",  "known PEBS_LD_LAT") \
-    ROW(OFFCORE,       PEBS, "offcore",       "known OFFCORE_RSP")
+    ROW(OFFCORE,       PEBS, "offcore",       "known OFFCORE_RSP") \
+    ROW(OFFCORE_READS, PEBS, "offcore-reads", "known off-core filter")
 /* clang-format on */
 
 #endif

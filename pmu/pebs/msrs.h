@@ -48,6 +48,8 @@ enum pebs_format {
 #define FRONTEND_LENGTH(cycles) ((uint64_t)(cycles) << 8)
 #define FRONTEND_WIDTH(slots)   ((uint64_t)(slots) << 20)
 
-#define OFFCORE_REGISTERS 2
+#define OFFCORE_REGISTERS    2
+#define OFFCORE_DEMAND_READS BIT(0)
+#define OFFCORE_ANY_RESPONSE BIT(16)
 
 #endif
