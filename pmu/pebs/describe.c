@@ -95,11 +95,11 @@ static void describe_extra_registers(struct pmu *pmu)
     }
 }
 
-static void describe_counters(struct pmu *pmu, bool baseline)
+static void describe_counters(struct pmu *pmu)
 {
     const struct part *part = &pmu->part;
     struct pebs_description *pebs = &pmu->pebs;
-    bool extended = baseline || part_is(part, ON(GOLDMONT_PLUS));
+    bool extended = pmu->has[FEATURE_PEBS_ADAPTIVE] || part_is(part, ON(GOLDMONT_PLUS));
 
     if (extended)
         pebs->counters = pmu->counters;
@@ -141,12 +141,12 @@ static void describe_sampling(struct pmu *pmu)
         return;
     pmu_offer(pmu, FEATURE_PEBS_USABLE, sound);
 
-    bool baseline =
-        pebs->format >= PEBS_FORMAT_ADAPTIVE && (capabilities & CAPABILITY_PEBS_BASELINE);
+    pmu_offer(pmu, FEATURE_PEBS_ADAPTIVE, capabilities & CAPABILITY_PEBS_BASELINE);
+    pmu->has[FEATURE_PEBS_ADAPTIVE] &= pebs->format >= PEBS_FORMAT_ADAPTIVE;
 
     pebs->trap_like = capabilities & CAPABILITY_PEBS_TRAP;
     pebs->saves_registers = capabilities & CAPABILITY_PEBS_REGISTERS;
-    describe_counters(pmu, pmu_offer(pmu, FEATURE_PEBS_ADAPTIVE, baseline));
+    describe_counters(pmu);
     pebs->branch_event = ALL_BRANCHES;
     for (unsigned row = 0; row < ARRAY_SIZE(branch_events); row++)
         if (part_is(&pmu->part, branch_events[row].designs))

@@ -1,0 +1,157 @@
+/* How PEBS and the branch records are decoded where CPUID, MSRs and tables must agree. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "pmu/lbr/msrs.h"
+#include "pmu/leaves.h"
+#include "pmu/pmu.h"
+
+#define SANDY_BRIDGE    0x206A7
+#define SKYLAKE         0x506E3
+#define SAPPHIRE_RAPIDS 0x806F8
+#define UNKNOWN_MODEL   0xF06F0
+
+#define CAPABILITIES(pebs, lbr) ((pebs) << 8 | (lbr))
+
+static struct pmu pmu;
+
+static void add_leaf(struct identity_leaf leaf)
+{
+    pmu.identity.leaves[pmu.identity.leaf_count++] = leaf;
+}
+
+static void add_msr(uint32_t address, uint64_t value)
+{
+    pmu.identity.msrs[pmu.identity.msr_count++] = (struct identity_msr){address, value};
+}
+
+/* Eight general counters and three fixed ones. */
+static void begin_intel(uint32_t signature, uint64_t capabilities)
+{
+    pmu = (struct pmu){0};
+    add_leaf((struct identity_leaf){LEAF_VENDOR, 0, 0x20, 0x756E6547, 0x6C65746E, 0x49656E69});
+    add_leaf((struct identity_leaf){LEAF_FEATURES, 0, signature, 0,
+                                    FEATURES_ECX_DTES64 | FEATURES_ECX_PDCM, FEATURES_EDX_DS});
+    add_leaf((struct identity_leaf){LEAF_PERFMON, 0, 0x07300804, 0, 0, 0x603});
+    add_msr(MSR_PERF_CAPABILITIES, capabilities);
+}
+
+static void describe(void)
+{
+    pmu_describe(&pmu, &(struct pmu_overrides){0});
+}
+
+static void upper_enable_bits_change_their_meaning_with_baseline(void **state)
+{
+    (void)state;
+    begin_intel(SKYLAKE, CAPABILITIES(3, 5));
+    describe();
+    assert_int_equal(pmu.pebs.counters, 0xF);
+    assert_int_equal(pmu.pebs.enable_bits, 0xF0000000F);
+    assert_true(pmu.pebs.latency_needs_enable);
+    assert_int_equal(pmu.pebs.frontend_bits, 0x7FFF17);
+
+    begin_intel(SAPPHIRE_RAPIDS, CAPABILITIES(4, 0x3F) | CAPABILITY_PEBS_BASELINE);
+    describe();
+    assert_int_equal(pmu.pebs.counters, 0x7000000FF);
+    assert_false(pmu.pebs.latency_needs_enable);
+    assert_int_equal(pmu.pebs.frontend_bits, 0x7FFF1F);
+}
+
+static void misc_enable_withdraws_pebs(void **state)
+{
+    (void)state;
+    begin_intel(SKYLAKE, CAPABILITIES(3, 5));
+    add_msr(MSR_MISC_ENABLE, MISC_PEBS_UNAVAILABLE);
+    describe();
+    assert_false(pmu.has[FEATURE_PEBS]);
+    assert_int_equal(pmu.pebs.counters, 0);
+}
+
+static void architectural_and_unknown_formats_are_not_driven(void **state)
+{
+    (void)state;
+    begin_intel(UNKNOWN_MODEL, CAPABILITIES(0xF, 0));
+    describe();
+    assert_true(pmu.has[FEATURE_PEBS]);
+    assert_false(pmu.has[FEATURE_PEBS_DS]);
+    assert_int_equal(pmu.pebs.counters, 0);
+
+    begin_intel(UNKNOWN_MODEL, CAPABILITIES(7, 0));
+    describe();
+    assert_true(pmu.has[FEATURE_PEBS_DS]);
+    assert_false(pmu.has[FEATURE_PEBS_USABLE]);
+    assert_false(pmu.has[FEATURE_FRONTEND]);
+}
+
+static void sandy_bridge_needs_its_microcode(void **state)
+{
+    (void)state;
+    for (uint64_t revision = 0x27; revision <= 0x28; revision++) {
+        begin_intel(SANDY_BRIDGE, CAPABILITIES(1, 3));
+        add_msr(MSR_MICROCODE, revision << 32);
+        describe();
+        assert_int_equal(pmu.has[FEATURE_PEBS_USABLE], revision == 0x28);
+    }
+}
+
+static void legacy_lbr_needs_a_format_and_a_known_model(void **state)
+{
+    (void)state;
+    begin_intel(SKYLAKE, CAPABILITIES(3, 5));
+    describe();
+    assert_int_equal(pmu.lbr.depth, 32);
+    assert_int_equal(pmu.lbr.info, MSR_LBR_INFO);
+
+    begin_intel(SKYLAKE, CAPABILITIES(3, 0));
+    describe();
+    assert_false(pmu.has[FEATURE_LBR]);
+
+    begin_intel(UNKNOWN_MODEL, CAPABILITIES(3, 5));
+    pmu_describe(&pmu, &(struct pmu_overrides){.assumed[FEATURE_LBR] = true});
+    assert_false(pmu.has[FEATURE_LBR]);
+}
+
+static void architectural_lbr_follows_its_leaf(void **state)
+{
+    (void)state;
+    begin_intel(UNKNOWN_MODEL, CAPABILITIES(4, 0x3F));
+    add_leaf((struct identity_leaf){LEAF_STRUCTURED, 0, 0, 0, 0, STRUCTURED_EDX_ARCH_LBR});
+    add_leaf((struct identity_leaf){LEAF_ARCH_LBR, 0, 0x4000000B, ARCH_LBR_EBX_RING_FILTER, 0, 0});
+    describe();
+    assert_int_equal(pmu.lbr.depth, 32);
+    assert_int_equal(pmu.lbr.filter_bits, LBR_CTL_RING0 | LBR_CTL_RING3);
+    assert_false(pmu.has[FEATURE_LBR_CYCLES]);
+}
+
+static void an_amd_depth_past_the_known_addresses_is_not_written(void **state)
+{
+    (void)state;
+    pmu = (struct pmu){0};
+    add_leaf((struct identity_leaf){LEAF_VENDOR, 0, 0x10, 0x68747541, 0x444D4163, 0x69746E65});
+    add_leaf((struct identity_leaf){LEAF_FEATURES, 0, 0xA10F11, 0, 0, 0});
+    add_leaf((struct identity_leaf){LEAF_PERFMON_V2, 0, 3, 63 << 4 | 6, 0, 0});
+    describe();
+    assert_int_equal(pmu.lbr.listed_depth, 63);
+    assert_int_equal(pmu.lbr.depth, 16);
+    assert_false(pmu.has[FEATURE_LBR_FREEZE]);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(upper_enable_bits_change_their_meaning_with_baseline),
+        cmocka_unit_test(misc_enable_withdraws_pebs),
+        cmocka_unit_test(architectural_and_unknown_formats_are_not_driven),
+        cmocka_unit_test(sandy_bridge_needs_its_microcode),
+        cmocka_unit_test(legacy_lbr_needs_a_format_and_a_known_model),
+        cmocka_unit_test(architectural_lbr_follows_its_leaf),
+        cmocka_unit_test(an_amd_depth_past_the_known_addresses_is_not_written),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
