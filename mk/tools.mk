@@ -1,10 +1,60 @@
-# The host command.
+# The host command, and installing it.
+
+PACKAGES_COMMAND := python3 python3-argcomplete python3-jinja2 python3-junitparser python3-rich \
+	python3-serial
+PACKAGES_BOOT    := qemu-system-x86 ovmf mtools
+PACKAGES_IMAGE   := mtools dosfstools gdisk xorriso zip sbsigntool
+PACKAGES_BROWSER := chromium fonts-dejavu-core
+PACKAGES_INSTALL := lowdown
+# All that an installed command needs: its user may not be able to install more.
+PACKAGES_DEPENDS  = $(sort $(PACKAGES_COMMAND) $(PACKAGES_BOOT) $(PACKAGES_IMAGE) $(PACKAGES_SIM))
 
 PRODUCTS       += $(BUILD)/pmucheck
-PACKAGES_BUILD += python3-jinja2 python3-junitparser python3-rich python3-serial
-PACKAGES_RUN   += qemu-system-x86 ovmf mtools
+PACKAGES_BUILD += $(PACKAGES_COMMAND)
+PACKAGES_RUN   += $(PACKAGES_BOOT)
+PACKAGES_TEST  += $(PACKAGES_IMAGE) $(PACKAGES_BROWSER) $(PACKAGES_INSTALL) chromium-driver git \
+	ipxe lava-common python3-pexpect python3-selenium python3-yaml
+
+PREFIX     ?= /usr/local
+MAINTAINER ?= The pmucheck maintainers <pmucheck@example.invalid>
+DEB        := $(BUILD)/pmucheck_$(VERSION)_amd64.deb
+MANUAL     := $(BUILD)/pmucheck.1
+COMPLETION := $(BUILD)/completion.bash
+# These keep their places under lib/pmucheck, so the command finds them as in a checkout.
+INSTALLED  := $(addprefix $(BUILD)/,pmucheck pmucheck.efi libexec/pmucheck-catalog libexec/pmusim)
+
+.PHONY: install install-files uninstall deb report-screenshot
 
 $(BUILD)/pmucheck: tools/launcher.py
 	@mkdir -p $(@D)
 	@{ echo "#!$$(command -v $(PYTHON))"; cat $<; } > $@
 	@chmod +x $@
+
+$(MANUAL): docs/command.md packaging/make-manual.sh VERSION
+	@mkdir -p $(@D)
+	@packaging/make-manual.sh $< $(VERSION) > $@
+
+$(COMPLETION):
+	@mkdir -p $(@D)
+	@register-python-argcomplete pmucheck > $@
+
+install: ## Install the command under PREFIX (/usr/local)
+	@$(call install-packages,$(PACKAGES_BUILD) $(PACKAGES_INSTALL) $(PACKAGES_DEPENDS))
+	@+$(parallel-make) install-files
+
+install-files: $(INSTALLED) $(MANUAL) $(COMPLETION)
+	@packaging/install.sh "$(DESTDIR)$(PREFIX)" $(MANUAL) $(COMPLETION) $(INSTALLED)
+
+uninstall: ## Remove it from PREFIX again
+	@packaging/install.sh --remove "$(DESTDIR)$(PREFIX)"
+
+deb: ## Build a Debian package in build/
+	@$(call install-packages,$(PACKAGES_BUILD) $(PACKAGES_INSTALL))
+	@rm -rf $(BUILD)/deb
+	@+$(parallel-make) install-files DESTDIR=$(BUILD)/deb PREFIX=/usr
+	@packaging/make-deb.sh $(BUILD)/deb $(DEB) $(VERSION) "$(MAINTAINER)" $(PACKAGES_DEPENDS)
+
+report-screenshot: ## Make docs/report.png, the picture of the HTML page
+	@$(call install-packages,$(PACKAGES_BUILD) $(PACKAGES_RUN) $(PACKAGES_BROWSER))
+	@+$(parallel-make) $(INSTALLED)
+	@tools/screenshot.sh $(BUILD)/pmucheck docs/report.png

@@ -101,7 +101,7 @@ def test_cpu_lists_survive_a_round_trip(cpus):
 
 
 def test_a_boot_that_started_again_is_one_run():
-    report, = logs.runs_in([(cut_at(CLEAN, "# run overflow.skid") + FIRMWARE + CLEAN).encode()])
+    report, = logs.runs_in([(cut_at(CLEAN, "# run overflow.skid") + "POST\n" + CLEAN).encode()])
     assert report.text == CLEAN and report.restarts == ["during overflow.skid"]
 
 
