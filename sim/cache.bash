@@ -62,16 +62,16 @@ debian_mirror() {
 # private_apt ARG...: apt-get with lists of its own and nothing installed, so it needs no root.
 private_apt() {
     local root=$SCRATCH/apt
-    apt-get -q -o "Dir::Etc::SourceList=$root/sources.list" -o Dir::Etc::SourceParts=- \
-        -o "Dir::State=$root" -o "Dir::State::Lists=$root/lists" -o "Dir::Cache=$root" \
-        -o Dir::State::Status=/dev/null -o Dir::Etc::Preferences=- \
-        -o Dir::Etc::PreferencesParts=- -o Acquire::Retries=3 "$@"
+    apt-get -q -o "Dir::Etc::SourceList=$root/sources.list" -o "Dir::Etc::SourceParts=$root/empty" \
+        -o "Dir::Etc::Preferences=$root/none" -o "Dir::Etc::PreferencesParts=$root/empty" \
+        -o "Dir::State=$root" -o "Dir::State::Lists=$root/lists" -o Dir::State::Status=/dev/null \
+        -o "Dir::Cache=$root" -o Debug::NoLocking=true -o Acquire::Retries=3 "$@"
 }
 
 # use_apt_sources TYPE SUITE...: points private_apt at these suites of Debian.
 use_apt_sources() {
     local suite mirror
-    mkdir -p "$SCRATCH/apt/lists/partial" "$SCRATCH/apt/archives/partial"
+    mkdir -p "$SCRATCH"/apt/{lists/partial,archives/partial,empty}
     for suite in "${@:2}"; do
         if [[ $suite == *-security ]]; then
             mirror=$(debian_mirror Debian-Security "$suite")
