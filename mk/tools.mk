@@ -12,7 +12,7 @@ PACKAGES_DEPENDS  = $(sort $(PACKAGES_COMMAND) $(PACKAGES_BOOT) $(PACKAGES_IMAGE
 PRODUCTS       += $(BUILD)/pmucheck
 PACKAGES_BUILD += $(PACKAGES_COMMAND)
 PACKAGES_RUN   += $(PACKAGES_BOOT)
-PACKAGES_TEST  += $(PACKAGES_IMAGE) $(PACKAGES_BROWSER) $(PACKAGES_INSTALL) chromium-driver git \
+PACKAGES_TEST  += $(PACKAGES_IMAGE) $(PACKAGES_BROWSER) $(PACKAGES_INSTALL) chromium-driver openssl \
 	ipxe lava-common python3-pexpect python3-selenium python3-yaml
 
 PREFIX     ?= /usr/local
