@@ -1,5 +1,6 @@
 #include "pmu/feature.h"
 
+#include "kernel/bits.h"
 #include "kernel/string.h"
 
 /* One string for all the words, since a table of pointers would need a relocation for each. */
