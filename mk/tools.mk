@@ -2,16 +2,15 @@
 
 PACKAGES_COMMAND := python3 python3-argcomplete python3-jinja2 python3-junitparser python3-rich \
 	python3-serial
-PACKAGES_BOOT    := qemu-system-x86 ovmf mtools
 PACKAGES_IMAGE   := mtools dosfstools gdisk xorriso zip sbsigntool
 PACKAGES_BROWSER := chromium fonts-dejavu-core
 PACKAGES_INSTALL := lowdown
 # All that an installed command needs: its user may not be able to install more.
-PACKAGES_DEPENDS  = $(sort $(PACKAGES_COMMAND) $(PACKAGES_BOOT) $(PACKAGES_IMAGE) $(PACKAGES_SIM))
+PACKAGES_DEPENDS  = $(sort $(PACKAGES_COMMAND) $(PACKAGES_IMAGE) $(PACKAGES_RUN))
 
 PRODUCTS       += $(BUILD)/pmucheck
 PACKAGES_BUILD += $(PACKAGES_COMMAND)
-PACKAGES_RUN   += $(PACKAGES_BOOT)
+PACKAGES_RUN   += qemu-system-x86 ovmf mtools
 PACKAGES_TEST  += $(PACKAGES_IMAGE) $(PACKAGES_BROWSER) $(PACKAGES_INSTALL) chromium-driver openssl \
 	ipxe lava-common python3-pexpect python3-selenium python3-yaml
 
@@ -43,7 +42,8 @@ install: ## Install the command under PREFIX (/usr/local)
 	@+$(parallel-make) install-files
 
 install-files: $(INSTALLED) $(MANUAL) $(COMPLETION)
-	@packaging/install.sh "$(DESTDIR)$(PREFIX)" $(MANUAL) $(COMPLETION) $(INSTALLED)
+	@packaging/install.sh "$(DESTDIR)$(PREFIX)" $(MANUAL) $(COMPLETION) $(INSTALLED) \
+		VERSION tools/pmucheck sim boot/media $(wildcard known)
 
 uninstall: ## Remove it from PREFIX again
 	@packaging/install.sh --remove "$(DESTDIR)$(PREFIX)"

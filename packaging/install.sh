@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage, from the project's root: install.sh PREFIX MANUAL COMPLETION PRODUCT...
+# Usage, from the project's root: install.sh PREFIX MANUAL COMPLETION FILE...
 #                                 install.sh --remove PREFIX
 set -euo pipefail
 umask 022
@@ -35,7 +35,7 @@ fi
 
 set_prefix "$1"
 remove
-copy "$prefix/$LIBRARY" VERSION tools/pmucheck sim boot/media "${@:4}"
+copy "$prefix/$LIBRARY" "${@:4}"
 copy "$prefix/$DOCS" docs contrib ./*.md
 mkdir -p "$prefix"/{"${COMMAND%/*}","${MANUAL%/*}"}
 ln -s "../$LIBRARY/build/pmucheck" "$prefix/$COMMAND"

@@ -64,7 +64,8 @@ def _define_run(parser: argparse.ArgumentParser) -> None:
     add("--dry-run", action="store_true", help="print the QEMU command line and run nothing")
     add("--qemu", metavar="FILE", help="another build of QEMU")
     add("--firmware", metavar="FILE", help="another build of OVMF")
-    add("--kernel", metavar="FILE", help="for sim-kvm, the Linux kernel whose KVM is tested")
+    add("--kernel", metavar="FILE",
+        help="for sim-kvm: 6.12 (the default), 6.1, a linux-image .deb, or a bzImage with KVM")
     _add_options(parser)
     parser.epilog = "Arguments after -- go to QEMU."
 

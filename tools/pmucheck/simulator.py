@@ -34,6 +34,7 @@ class Fault:
 class Simulation:
     """A request that the model has accepted."""
 
+    cpuid: Path
     cpus: int
     arguments: list[str]  # the accelerator, the CPU and the PMU device
     description: str
@@ -89,25 +90,28 @@ def simulation(request: Request, folder: Path) -> Simulation:
     traits = [f"simulated {cpu}", *(f"fault {fault}" for fault in request.faults)]
     if request.noise is not None:
         traits.append(f"noise {request.noise}")
-    return Simulation(cpus or blocks, ["-accel", "tcg", "-cpu", "max", "-device", device],
+    return Simulation(cpuid, cpus or blocks, ["-accel", "tcg", "-cpu", "max", "-device", device],
                       ", ".join(traits))
 
 
-def executable(request: Request) -> str:
-    """Builds the simulator if need be, with its progress on standard error."""
-    if request.qemu is not None:
-        return qemu.executable(request)
-    script = str(paths.built(paths.BUILD_SIMULATOR))
-    if request.dry_run:
-        return output_of([script, "--path"]).strip()
+def built_by(script: Path, *arguments: str, dry_run: bool) -> str:
+    """The path that a build script prints. Its progress goes to standard error."""
+    if dry_run:
+        return output_of([script, "--path", *arguments]).strip()
     # No deadline: a first build takes minutes. It has a process group to be stopped by.
-    with subprocess.Popen([script], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True,
-                          process_group=0) as build:
+    with subprocess.Popen([script, *arguments], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                          text=True, process_group=0) as build:
         try:
             path, _ = build.communicate()
         except BaseException:
             os.killpg(build.pid, signal.SIGTERM)
             raise
     if build.returncode != 0:
-        raise UsageError(f"the simulator could not be built ({script} says why above)")
+        raise UsageError(f"{script} failed, for the reason above")
     return path.strip()
+
+
+def executable(request: Request) -> str:
+    if request.qemu is not None:
+        return qemu.executable(request)
+    return built_by(paths.BUILD_SIMULATOR, dry_run=request.dry_run)

@@ -80,10 +80,8 @@ def machine(request: Request, folder: Path) -> Machine:
     cpus = qemu.cpu_count(request)
     if cpus is not None and not 1 <= cpus <= MAX_SMP:
         raise UsageError(f"--smp takes 1 to {MAX_SMP} CPUs, not {cpus}")
-    if request.kernel is not None:
-        if request.target not in ("auto", "sim-kvm"):
-            raise UsageError(f"--kernel needs --target sim-kvm, not {request.target}")
-        paths.existing(request.kernel, "--kernel")
+    if request.kernel is not None and request.target not in ("auto", "sim-kvm"):
+        raise UsageError(f"--kernel needs --target sim-kvm, not {request.target}")
     qemu.firmware_arguments(request)
     paths.built(paths.IMAGE)
     return _MAKERS[request.target](request, folder)
