@@ -41,6 +41,8 @@ enum grade {
  * names the CPU and the current counter. A check that compares nothing is an error.
  */
 bool expect(enum grade grade, bool holds, const char *text, ...) PRINTF_LIKE(3);
+/* Also names the register that it is about. */
+bool expect_at(enum grade grade, uint32_t msr, bool holds, const char *text, ...) PRINTF_LIKE(4);
 bool expect_count(enum grade grade, uint64_t low, uint64_t high, uint64_t got, const char *text,
                   ...) PRINTF_LIKE(5);
 /* Compares the bits of `mask` in a value read from the register at `msr`. */
@@ -51,6 +53,8 @@ bool expect_bits(enum grade grade, uint32_t msr, uint64_t mask, uint64_t want, u
 void record_known(const struct erratum *erratum, const char *text, ...) PRINTF_LIKE(2);
 /* Why this CPU cannot be tested; the body then returns. Comparisons already made stand. */
 void record_skip(const char *reason, ...) PRINTF_LIKE(1);
+/* pmucheck is at fault, or its user, and not the hardware. */
+void record_error(const char *text, ...) PRINTF_LIKE(1);
 /* The text of a "# measure" line: key=value words, the last of them unit=. */
 void record_measurement(const char *text, ...) PRINTF_LIKE(1);
 
@@ -82,13 +86,20 @@ typedef void (*check_step)(const struct pmu *pmu, void *argument);
 unsigned machine_cpu_count(void);
 /* NULL for a CPU that is unselected or lost, lacks a need, or failed a check in .after. */
 const struct pmu *machine_pmu(unsigned cpu);
+/* Why a selected CPU never joined the run; NULL if it did, or is not selected. */
+const char *machine_start_failure(unsigned cpu);
+/* Names the selected CPU that the body's own evidence is about from here on. */
+#define NO_CPU UINT32_MAX
+void blame_cpu(unsigned cpu);
 /* Whether the step ran to its end. */
 bool on_cpu(unsigned cpu, check_step step, void *argument);
 /* On every CPU that machine_pmu() gives, at once. */
 void on_every_cpu(check_step step, void *argument);
 
 /* The boot options that checks obey. */
-uint64_t option_seed(void);
+uint64_t option_seed(void); /* one higher in each round of repeat= */
 unsigned option_raw_events(const uint64_t **codes);
+/* What was wrong with the options, for index 0, 1, ...; then NULL. */
+const char *option_problem(unsigned index);
 
 #endif
