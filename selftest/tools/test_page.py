@@ -71,7 +71,7 @@ def test_a_log_that_is_cut_short(show):
     assert "during overflow.skid" in find(".problem")[0].text
 
 
-def test_twenty_machines(show):
+def test_twenty_machines(browser, show):
     logs = {f"node{number}.tap": passing() for number in range(1, 20)}
     find = show(logs | {"node7.tap": failing(), "x<b>.tap": passing(board=HOSTILE)})
     assert texts(find(".fleet-map .label")) == [*logs, "x<b>.tap"]
@@ -79,6 +79,6 @@ def test_twenty_machines(show):
     assert len(find(".fleet-map rect.fail")) == 1
 
     failure, = find("article.fail")
-    assert not failure.is_displayed()
+    assert not browser.execute_script("return arguments[0].checkVisibility()", failure)
     find(".oddities a")[0].click()
-    assert failure.is_displayed()
+    assert browser.execute_script("return arguments[0].checkVisibility()", failure)

@@ -40,7 +40,7 @@ class Source:
 
 def _from_port(port: serial.SerialBase) -> Iterator[bytes]:
     with port:
-        while data := port.read(1):
+        while data := port.read(port.in_waiting or 1):
             yield data
     raise Silence
 

@@ -4,7 +4,7 @@ import re
 
 VERSION_LINE = "TAP version 13"
 # No line of a report comes near this. It bounds the work on input without line ends.
-MAX_LINE_BYTES = 1 << 20
+MAX_LINE_BYTES = 1 << 16
 
 _ESCAPE = 0x1B
 # The report is ASCII, so this also undoes UTF-16 and byte-order marks.
