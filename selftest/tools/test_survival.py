@@ -57,6 +57,14 @@ def test_the_fourth_boot_is_the_last():
     assert "4 boots" in report["f.two"].reason
 
 
+def test_a_death_before_the_cpus_are_described_is_not_resumed():
+    joined = JoinedReport(PLAN, lambda *_: None)
+    for line in header(len(PLAN))[:3]:
+        joined.feed(line)
+    joined.record_death("the machine reset")
+    assert statuses(joined.report) == "fsssssssssss" and joined.report.verdict is Verdict.FAIL
+
+
 def test_damage_in_a_later_boot_gets_no_fresh_checksum():
     report = output_of("b.one", garble=lambda line: line.replace("ok 7 d.one", "ok 7 d.on"))
     assert report.verdict is Verdict.NONE

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from . import cpulist, traits
-from .report import Check, Measure, Outcome, Report, group_of
+from .report import Check, Measure, Report, group_of
 
 MAX_TICKS = 16
 MAX_BUCKETS = 65  # one for zero and one for each bit of a counter
@@ -59,19 +59,18 @@ def _worst_last(spans: Iterable[Span]) -> list[Span]:
 
 
 def _check_row(check: Check, column_of: dict[int, int]) -> Row:
-    whole = len(column_of)
-    warned = frozenset().union(*(warning.cpus for warning in check.warnings))
-    blamed = check.failed_cpus & column_of.keys()
-    located = blamed and check.outcome is not Outcome.SKIP
-    spans = [Span(0, whole, "pass" if located else check.outcome.value, check.id)]
-    for status, cpus in (("warn", warned), (check.outcome.value, blamed if located else ())):
-        title = f"{check.id}: {status} on CPUs {cpulist.text(cpus)}"
-        columns = (column_of[cpu] for cpu in cpus if cpu in column_of)
-        spans += [Span(first, last - first + 1, status, title)
-                  for first, last in cpulist.runs(columns)]
-    concerned = blamed or warned
-    note = f"CPU {cpulist.text(concerned)}" if concerned else check.reason
-    return Row(check.id, check.status, spans, note)
+    marks = []
+    note = check.reason
+    for status, evidence in (("warn", check.warnings), ("known", check.excused),
+                             ("fail", check.failures)):
+        if cpus := {cpu for item in evidence for cpu in item.cpus if cpu in column_of}:
+            note = f"CPU {cpulist.text(cpus)}"
+            marks += [Span(first, last - first + 1, status, f"{check.id}: {status} on {note}")
+                      for first, last in cpulist.runs(column_of[cpu] for cpu in cpus)]
+    # An outcome that no CPU is named for belongs to them all.
+    located = any(mark.status == check.outcome.value for mark in marks)
+    ground = Span(0, len(column_of), "pass" if located else check.outcome.value, check.id)
+    return Row(check.id, check.status, [ground, *marks], note)
 
 
 def _group(name: str, rows: list[Row], columns: int) -> Group:

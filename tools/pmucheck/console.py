@@ -12,7 +12,7 @@ _DISCARDED = bytes(byte for byte in range(256)
                    if not 0x20 <= byte < 0x7F and byte not in (*b"\t\r\n", _ESCAPE))
 _ESCAPE_CODE = re.compile(r"\x1b(?:\[[0-?]*[@-~]|[()][0-9A-B])?")
 # Whatever precedes the first of these is a timestamp, a console's name or firmware's text.
-_LINE_START = re.compile(r"# |(?:not )?ok \d{1,9} |1\.\.\d{1,9}$|" + VERSION_LINE + "$")
+_LINE_START = re.compile(r"# |not ok \d{1,9} |ok \d{1,9} |1\.\.\d{1,9}$|" + VERSION_LINE + "$")
 
 
 def report_line(line: str) -> str:

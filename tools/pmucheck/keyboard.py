@@ -35,15 +35,14 @@ def _send(boot: Boot, keys: bytes) -> None:
         os.write(boot.input, keys.replace(b"\n", b"\r"))
 
 
-def read_passing_keys(boot: Boot) -> bytes | None:
-    """Waits for output without a deadline, as a person or a debugger may take any time."""
+def pass_one_key(boot: Boot) -> None:
+    """Returns once a key is sent or the machine goes on. A person or a debugger has no deadline."""
     sources = [boot.output, STDIN]
     while boot.output not in select.select(sources, [], [])[0]:
         if key := os.read(STDIN, 1):
             _send(boot, key)
-        else:
-            sources.remove(STDIN)
-    return boot.read(None)
+            return
+        sources.remove(STDIN)
 
 
 def _show(output: bytes) -> None:

@@ -71,6 +71,8 @@ class Parser:
                 check.errors.append(rest)
             case "fail":
                 check.failures.append(_evidence(rest))
+            case "known":
+                check.excused.append(_evidence(rest))
             case "warn":
                 check_id, _, rest = rest.partition(" ")
                 warning = _evidence(rest)

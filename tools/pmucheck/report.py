@@ -60,7 +60,7 @@ _TALLY_WORDS = {Outcome.PASS: "passed", Outcome.FAIL: "failed", Outcome.ERROR: "
 
 @dataclass(slots=True)
 class Evidence:
-    """A `# fail` or `# warn` line: its leading key=value words, and the text after them."""
+    """A `# fail`, `# known` or `# warn` line: its leading key=value words and the text after."""
 
     line: str
     fields: dict[str, str]
@@ -79,6 +79,7 @@ class Check:
     reason: str = ""  # of a skip or a known failure
     rule: str = ""
     failures: list[Evidence] = field(default_factory=list)
+    excused: list[Evidence] = field(default_factory=list)  # known failures
     warnings: list[Evidence] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     hints: list[str] = field(default_factory=list)

@@ -15,6 +15,7 @@ from .survival import MAX_BOOTS, JoinedReport
 # Default timeouts: seconds for any machine, and more for each CPU, as they share the host's.
 BOOT_SECONDS, BOOT_SECONDS_PER_CPU = 90, 2
 SILENCE_SECONDS, SILENCE_SECONDS_PER_CPU = 30, 0.5
+STOPPED_NOTE = "# note stopped "
 
 
 class Observer:
@@ -67,17 +68,22 @@ class _Run:
         splitter = LineSplitter()
         while True:
             seconds = self._silence if self._joined.boot else self._boot_silence
-            waits = self._stops and self._joined.boot is not None
-            data = keyboard.read_passing_keys(boot) if waits else boot.read(seconds)
+            data = boot.read(seconds)
             if not data:
                 return self._diagnose(boot, seconds if data is None else None)
             while data:
                 line, line_end, data = data.partition(b"\n")
                 for report_line in splitter.feed(line + line_end):
-                    self._joined.feed(report_line)
+                    self._take(boot, report_line)
                 if self._joined.report.ended:
                     self._after_verdict(boot, data)
                     return ""
+
+    def _take(self, boot: Boot, line: str) -> None:
+        self._joined.feed(line)
+        if self._stops and line.startswith(STOPPED_NOTE):
+            self._observer.on_notice(line.removeprefix("# note "))
+            keyboard.pass_one_key(boot)
 
     def _after_verdict(self, boot: Boot, output: bytes) -> None:
         if self._end == "shell":

@@ -54,14 +54,18 @@ class JoinedReport:
         """Fails the running check and skips its group; ends the report if no boot is to follow."""
         self.deaths += 1
         victim = self._plan[self.next_number - 1]
-        when = "while this check ran" if self.report.running else "before this check started"
+        # Every boot reads the CPUs before its first check, so resume= cannot get past that.
+        in_start_up = not self.report.core_types and not self.report.checks
+        when = ("while this check ran" if self.report.running else
+                "while its CPUs were started and read" if in_start_up else
+                "before this check started")
         if not self.report.running:
             self._emit(f"# run {victim}")
         self._emit(f"# rule: {RULE}")
         self._emit(f"# fail cpus={cpulist.text(self.report.cpus or [0])} {what_happened} {when}")
         self._emit("# hint: trace=1 prints each MSR access before it is made.")
         self._emit(f"not ok {self.next_number} {victim}")
-        self._skip_while(lambda check_id: group_of(check_id) == group_of(victim),
+        self._skip_while(lambda check_id: in_start_up or group_of(check_id) == group_of(victim),
                          f"{what_happened} in {victim}")
         if self.deaths == MAX_BOOTS:
             self._skip_while(lambda _: True, f"gave up after {MAX_BOOTS} boots")
