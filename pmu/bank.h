@@ -30,6 +30,7 @@ struct bank {
     uint64_t present;       /* those of them that may be written */
     uint64_t select_bits;   /* the documented read/write bits of a select */
     unsigned first_counter; /* in a core bank, the counter that index 0 is */
+    unsigned most_seen;     /* if real parts have more counters than known addresses, how many */
     unsigned width;
     bool sign_extends; /* a write stores EAX, sign-extended to the width */
     enum sharing sharing;

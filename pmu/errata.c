@@ -1,12 +1,5 @@
 #include "pmu/errata.h"
 
-/*
- * No erratum text gives the size of an overcount. These are the margins that kvm-unit-tests
- * (x86/pmu.c) has settled on for instructions and for branches.
- */
-#define INSTRUCTION_MARGIN 20
-#define BRANCH_MARGIN      100
-
 #define MODELS(of_family, first, last)                                                             \
     .designs = ON_ANY, .family = (of_family), .first_model = (first), .last_model = (last)
 #define MODEL(of_family, model) MODELS(of_family, model, model)
@@ -26,7 +19,7 @@ static const struct erratum errata[] = {
      .designs = ON(ZEN1)},
     /* rr, src/PerfCounters_x86.h. Rolled-back work is at most the loop over again. */
     {"SpecLockMap, rolled-back work stays counted", SYMPTOM_LOCKED_BRANCHES_HIGH,
-     .designs = ON_RANGE(ZEN1, ZEN5), .bound = 1000},
+     .designs = ON_RANGE(ZEN1, ZEN5), .bound = PER_THOUSAND},
     /* Linux, arch/x86/kernel/cpu/amd.c. */
     {"erratum 1054, IRPerf is inaccurate", SYMPTOM_IRPERF_INACCURATE, .designs = ON(ZEN1)},
 

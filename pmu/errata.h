@@ -4,6 +4,14 @@
 
 #include "pmu/part.h"
 
+/*
+ * No erratum text gives the size of an overcount. These are the margins, in parts per thousand,
+ * that kvm-unit-tests (x86/pmu.c) has settled on where counts are not exact.
+ */
+#define INSTRUCTION_MARGIN 20
+#define BRANCH_MARGIN      100
+#define PER_THOUSAND       1000
+
 enum symptom {
     /* Core counters. Bounds are in parts per thousand of the true count. */
     SYMPTOM_INSTRUCTIONS_HIGH,

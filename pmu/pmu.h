@@ -27,13 +27,20 @@ struct global_registers {
 /* Where the two lineages part ways on a rule that both have. */
 struct conventions {
     bool delivery_masks_lvtpc;
-    bool lvtpc_mask_attested;    /* by more than KVM's behaviour */
-    bool reserved_writes_fault;  /* as against being dropped */
-    bool reserved_rule_attested; /* seen on this part's silicon */
-    bool retirement_exact;       /* instructions and branches count exactly */
-    bool bad_rdpmc_attested;     /* an unknown index is documented to fault */
-    bool freeze_attested;
-    bool any_cmask_usable;
+    bool reserved_writes_fault; /* as against being dropped */
+};
+
+/* Rules that a manual or a production driver vouches for on some parts only. */
+struct attested {
+    bool lvtpc_mask;
+    bool reserved_selects;
+    bool exact_retirement;
+    bool count_is_complete; /* no counter works beyond those listed */
+    bool bad_rdpmc_faults;
+    bool equal_when_started_together;
+    bool status_set_is_silent;
+    bool freeze;
+    bool large_cmask;
 };
 
 struct pmu {
@@ -50,6 +57,7 @@ struct pmu {
     counter_set counters; /* general and fixed together */
     struct global_registers global;
     struct conventions conventions;
+    struct attested attested;
     uint32_t listed_events; /* Intel's architectural events, numbered as in leaf 0xA EBX */
 
     struct ibs_description ibs;

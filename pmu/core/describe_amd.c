@@ -89,15 +89,19 @@ void amd_describe(struct pmu *pmu)
     describe_banks(pmu, listed_count);
 
     pmu_offer(pmu, FEATURE_SVM, features & EXTENDED_ECX_SVM);
-    pmu_offer(pmu, FEATURE_HOST_GUEST, true);
+    /* No CPUID bit lists the filter, and it came after K8. */
+    pmu_offer(pmu, FEATURE_HOST_GUEST, !part_is(&pmu->part, ON(K8)));
     pmu_offer(pmu, FEATURE_PRECISE_RETIRE, has_precise_retire(pmu));
     pmu_offer(pmu, FEATURE_IRPERF,
               identity_leaf(identity, LEAF_CAPACITY, 0)->ebx & CAPACITY_EBX_IRPERF);
     pmu_offer(pmu, FEATURE_MERGE, part_is(&pmu->part, ON_RANGE(ZEN1, ZEN5)));
 
-    pmu->conventions = (struct conventions){
-        .lvtpc_mask_attested = pmu->has[FEATURE_PERFMON_V2],
-        .reserved_rule_attested = is_server_part(&pmu->part),
-        .freeze_attested = true,
+    pmu->attested = (struct attested){
+        .lvtpc_mask = pmu->has[FEATURE_PERFMON_V2],
+        .reserved_selects = is_server_part(&pmu->part),
+        .count_is_complete = pmu->has[FEATURE_PERFMON_V2],
+        .equal_when_started_together = true,
+        .status_set_is_silent = true,
+        .freeze = true,
     };
 }

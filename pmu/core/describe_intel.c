@@ -10,10 +10,6 @@
 #define VERSION_FIXED_BITMAP 5
 #define VERSION_NEW_ALIASES  6
 
-/* Any other width contradicts the 32-bit sign-extending write, or the size of an MSR. */
-#define MIN_WIDTH 32
-#define MAX_WIDTH 64
-
 struct listing {
     uint64_t general, fixed;
     unsigned general_width, fixed_width;
@@ -21,7 +17,7 @@ struct listing {
 
 static bool width_possible(unsigned width)
 {
-    return width >= MIN_WIDTH && width <= MAX_WIDTH;
+    return width >= INTEL_MIN_WIDTH && width <= INTEL_MAX_WIDTH;
 }
 
 static struct listing read_leaf_a(struct pmu *pmu, const struct identity_leaf *leaf)
@@ -82,12 +78,14 @@ static void describe_banks(struct pmu *pmu, const struct listing *listing)
         .select_bits = SELECT_COMMON,
         .width = listing->general_width,
         .sign_extends = true,
+        .most_seen = INTEL_KNOWN_GENERAL,
     };
     pmu->fixed = (struct bank){
         .value_base = MSR_FIXED_CTR,
         .stride = 1,
         .last_address = MSR_FIXED_CTR + INTEL_LEGACY_FIXED - 1,
         .first_counter = FIRST_FIXED,
+        .most_seen = INTEL_KNOWN_FIXED,
         .width = listing->fixed_width,
     };
     if (pmu->has[FEATURE_FULL_WIDTH])
@@ -166,10 +164,12 @@ void intel_describe(struct pmu *pmu)
 
     pmu->conventions = (struct conventions){
         .delivery_masks_lvtpc = true,
-        .lvtpc_mask_attested = true,
         .reserved_writes_fault = true,
-        .retirement_exact = true,
-        .bad_rdpmc_attested = true,
-        .any_cmask_usable = true,
+    };
+    pmu->attested = (struct attested){
+        .lvtpc_mask = true,
+        .exact_retirement = true,
+        .bad_rdpmc_faults = true,
+        .large_cmask = true,
     };
 }

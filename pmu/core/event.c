@@ -30,6 +30,7 @@ static const struct event_row amd_events[] = {
     {EVENT_CPUIDS, 0x027, 0x00, LATER_ZEN},
     {EVENT_INTERRUPTS, 0x02C, 0x00, LATER_ZEN},
     {EVENT_REFERENCE_CYCLES, 0x120, 0x01, ON_RANGE(ZEN4, ZEN5)},
+    {EVENT_OVERLAPPING, 0x02E, 0x00, ON(BULLDOZER)},
     {EVENT_FLOPS, 0x003, 0xFF, ON_RANGE(ZEN1, ZEN3)},
     {EVENT_FLOPS, 0x003, 0x1F, ON(ZEN4)},
     {EVENT_FLOPS, 0x003, 0x0F, ON(ZEN5)},
@@ -40,6 +41,7 @@ static const struct event_row intel_events[] = {
     {EVENT_LOADS, 0xD0, 0x81, LISTED_CORES},
     {EVENT_STORES, 0xD0, 0x82, LISTED_CORES},
     {EVENT_LOADS, 0xD0, 0x81, ON_RANGE(SANDY_BRIDGE, BROADWELL)},
+    {EVENT_DISTRIBUTED_INSTRUCTIONS, 0xC0, 0x01, ON_RANGE(HASWELL, BROADWELL)},
     {EVENT_L1_HITS, 0xD1, 0x01, LISTED_CORES},
     {EVENT_UOPS_ISSUED, 0x0E, 0x01, ON_RANGE(SKYLAKE, ICE_LAKE)},
     {EVENT_UOPS_ISSUED, 0xAE, 0x01, ON(GOLDEN_COVE)},
@@ -90,6 +92,8 @@ const char *event_name(enum event event)
         [EVENT_L1_HITS] = "L1 hits",
         [EVENT_UOPS_ISSUED] = "uops issued",
         [EVENT_PREFETCHES] = "prefetches",
+        [EVENT_DISTRIBUTED_INSTRUCTIONS] = "PREC_DIST",
+        [EVENT_OVERLAPPING] = "event 02E",
     };
 
     return names[event];

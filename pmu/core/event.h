@@ -35,6 +35,8 @@ enum event {
     EVENT_L1_HITS,
     EVENT_UOPS_ISSUED,
     EVENT_PREFETCHES,
+    EVENT_DISTRIBUTED_INSTRUCTIONS,
+    EVENT_OVERLAPPING, /* family 15h's 02E, whose counters overlap two other sets in part */
     EVENT_COUNT,
 };
 #define ARCHITECTURAL_EVENTS (EVENT_LBR_INSERTS + 1)

@@ -80,6 +80,10 @@
 #define INTEL_KNOWN_FIXED    7
 #define INTEL_V6_STRIDE      4
 
+/* Any other width contradicts the 32-bit sign-extending write, or the size of an MSR. */
+#define INTEL_MIN_WIDTH 32
+#define INTEL_MAX_WIDTH 64
+
 #define SELECT_ANY_THREAD  BIT(21)
 #define SELECT_IN_TX       BIT(32)
 #define SELECT_IN_TXCP     BIT(33)
