@@ -1,6 +1,5 @@
 /* From what a CPU says of itself to the description of its PMU. Touches no hardware. */
 #include "kernel/string.h"
-#include "pmu/core/constraint.h"
 #include "pmu/leaves.h"
 #include "pmu/pmu.h"
 
@@ -22,7 +21,6 @@ static void describe_core(struct pmu *pmu)
     pmu->has[FEATURE_STATUS_SET] = pmu->global.set;
     pmu->has[FEATURE_IN_USE] = pmu->global.in_use;
     pmu->has[FEATURE_FREEZE_STATUS] = pmu->global.frozen_counters;
-    pmu->has[FEATURE_CONSTRAINTS] = constraints_known(&pmu->part);
     pmu->has[FEATURE_AVX] = identity_leaf(&pmu->identity, LEAF_FEATURES, 0)->ecx & FEATURES_ECX_AVX;
 }
 

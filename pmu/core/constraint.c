@@ -132,11 +132,3 @@ counter_set constraint_counters(const struct pmu *pmu, uint64_t code)
             return constraints[i].counters & pmu->general.present;
     return pmu->general.present;
 }
-
-bool constraints_known(const struct part *part)
-{
-    for (size_t i = 0; i < ARRAY_SIZE(constraints); i++)
-        if (is_about(&constraints[i], part))
-            return true;
-    return false;
-}

@@ -6,6 +6,5 @@
 
 /* `code` is the event's bits in a select. */
 counter_set constraint_counters(const struct pmu *pmu, uint64_t code);
-bool constraints_known(const struct part *part);
 
 #endif

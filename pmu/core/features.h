@@ -35,8 +35,7 @@
     ROW(PRECISE_RETIRE,   CORE, "prec-ret",         "PREC_RET") \
     ROW(IRPERF,           CORE, "irperf",           "IRPerf") \
     ROW(MERGE,            CORE, "merge",            "Merge pairs") \
-    ROW(AVX,              CORE, "avx",              "AVX") \
-    ROW(CONSTRAINTS,      CORE, "constraints",      "table of event constraints")
+    ROW(AVX,              CORE, "avx",              "AVX")
 /* clang-format on */
 
 #endif
