@@ -2,15 +2,27 @@
 
 PACKAGES_SIM := gcc libc6-dev make meson ninja-build patch pkg-config python3 xz-utils \
 	libglib2.0-dev libpixman-1-dev libfdt-dev zlib1g-dev qemu-system-data seabios \
-	debian-archive-keyring
+	debian-archive-keyring binutils cpio
 PACKAGES_RUN += $(PACKAGES_SIM)
 LINTERS      += lint-glue
 
-.PHONY: sim lint-glue
+include mk/unit.mk
+$(eval $(call unit-test,sim_decode,selftest/sim/test_decode.c sim/qemu/decode.c))
+
+KERNEL := 6.12
+
+.PHONY: sim sim-linux sim-kvm lint-glue
 
 sim: ## Build the simulator in the cache, and print its path
 	@$(call install-packages,$(PACKAGES_SIM))
 	@sim/build.sh
+
+sim-linux: ## Check the simulator against Linux's perf drivers; ARGS="..." name profiles
+	@$(call install-packages,$(PACKAGES_SIM))
+	@sim/linux/check.sh $(ARGS)
+
+sim-kvm: ## Run the suite under Linux's KVM on the simulator; KERNEL=6.12 or 6.1, ARGS="..."
+	@+$(MAKE) run ARGS="--target sim-kvm --kernel $(KERNEL) known=known/kvm-$(KERNEL).txt $(ARGS)"
 
 # The glue includes QEMU's headers, some of which its build generates. QEMU fixes the parameters
 # of its callbacks.

@@ -22,7 +22,7 @@ digest() {
 # Sets SCRATCH to a folder in the cache that goes when the script ends. Results are made there and
 # renamed into place, so an interrupted build leaves no half of one.
 make_scratch() {
-    mkdir -p "$CACHE/built" 2>/dev/null && SCRATCH=$(mktemp -d "$CACHE/built/scratch.XXXXXX") ||
+    SCRATCH=$(mkdir -p "$CACHE/built" && mktemp -d "$CACHE/built/scratch.XXXXXX") ||
         die "cannot write to the cache $CACHE; set PMUCHECK_CACHE to another folder"
     trap 'rm -rf "$SCRATCH"' EXIT
     trap 'exit 130' INT TERM HUP

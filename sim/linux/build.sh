@@ -1,0 +1,109 @@
+#!/bin/bash
+# Makes the parts of a small Linux for the simulator in the user's cache, from Debian's packages,
+# and prints the path of the one asked for. It needs no root and installs nothing.
+#   kernel 6.12|6.1|FILE.deb  a folder with vmlinuz, and modules.cpio for KVM
+#   programs perf|qemu        an initramfs with BusyBox and that program
+# After --path, it prints the path and makes nothing.
+set -euo pipefail
+shopt -s inherit_errexit nullglob
+
+SIM=$(dirname "$(dirname "$(realpath "$0")")")
+# shellcheck source=sim/cache.bash
+. "$SIM/cache.bash"
+
+# download APT-ARG...: unpacks these packages, and what they depend on, into $SCRATCH/root.
+download() {
+    command -v apt-get >/dev/null || die "Linux is made from Debian's packages, which needs apt"
+    say "downloading ${*: -1} into $CACHE, once"
+    use_apt_sources deb "$DEBIAN_SUITE"{,-security,-backports}
+    quietly "the download" private_apt install --download-only --yes --no-install-recommends "$@"
+    for package in "$SCRATCH"/apt/archives/*.deb; do
+        dpkg-deb --extract "$package" "$SCRATCH/root"
+    done
+}
+
+pack() {
+    (cd "$SCRATCH/initramfs" && find . | cpio --quiet --create --format=newc --owner=0:0) >"$1"
+}
+
+# Adds a module, after those it depends on. One that the kernel lacks or has built in is left out.
+add_module() {
+    local file module=$SCRATCH/initramfs/modules/$1.ko
+    file=$(find "$SCRATCH/root" -name "${1//[-_]/[-_]}.ko*" -print -quit)
+    [[ $file && ! -e $module ]] || return 0
+    case $file in
+    *.xz) xz -dc "$file" ;;
+    *.zst) zstd -dc "$file" ;;
+    *) gzip -dcf "$file" ;;
+    esac >"$module"
+    for needed in $(tr '\0' '\n' <"$module" | sed -n 's/^depends=//p' | tr , ' '); do
+        add_module "$needed"
+    done
+    echo "$1" >>"$SCRATCH/initramfs/modules/order"
+}
+
+make_kernel() {
+    case $1 in
+    6.12) download linux-image-6.12-cloud-amd64 ;;
+    6.1) download linux-image-cloud-amd64 ;;
+    *) quietly "unpacking $1" dpkg-deb --extract "$1" "$SCRATCH/root" ;;
+    esac
+    local kernels=("$SCRATCH"/root/boot/vmlinuz-*)
+    ((${#kernels[@]} == 1)) || die "$1 is not a linux-image package: it has no /boot/vmlinuz-*"
+    mkdir -p "$SCRATCH/initramfs/modules" "$SCRATCH/result"
+    cp "${kernels[0]}" "$SCRATCH/result/vmlinuz"
+    echo "${kernels[0]##*/vmlinuz-}" >"$SCRATCH/result/release"
+    add_module kvm-amd
+    pack "$SCRATCH/result/modules.cpio"
+}
+
+# add_program FILE FOLDER: with the libraries that it needs.
+add_program() {
+    local library found
+    install -D "$1" "$SCRATCH/initramfs/$2/${1##*/}"
+    for library in $(objdump -p "$1" | awk '$1 == "NEEDED" { print $2 }'); do
+        [[ ! -e $SCRATCH/initramfs/lib/$library ]] || continue
+        found=$(find "$SCRATCH"/root{,/usr}/lib/x86_64-linux-gnu -name "$library" -print -quit)
+        add_program "$found" lib
+    done
+}
+
+make_programs() {
+    local root=$SCRATCH/root
+    # The backport of QEMU is new enough to pass PerfMonV2 on to a guest.
+    if [[ $1 == perf ]]; then
+        download -t "$DEBIAN_SUITE-backports" busybox linux-perf
+        add_program "$root/usr/bin/perf" bin
+    else
+        download -t "$DEBIAN_SUITE-backports" busybox qemu-system-x86
+        add_program "$root/usr/bin/qemu-system-x86_64" usr/bin
+        install -D -t "$SCRATCH/initramfs/usr/share/qemu" \
+            "$root"/usr/share/qemu/{kvmvapic,linuxboot_dma}.bin
+    fi
+    add_program "$(find "$root" -path '*/bin/busybox' -print -quit)" bin
+    ln -s busybox "$SCRATCH/initramfs/bin/sh"
+    ln -s lib "$SCRATCH/initramfs/lib64"
+    pack "$SCRATCH/result"
+}
+
+path_only=false
+[[ ${1-} != --path ]] || { path_only=true && shift; }
+case "$#:$*" in
+"2:kernel 6.12" | "2:kernel 6.1" | "2:programs perf" | "2:programs qemu") name=$2 inputs=("$0") ;;
+2:kernel\ *.deb) name=deb inputs=("$0" "$2") ;;
+*) die "usage: $0 [--path] kernel 6.12|6.1|FILE.deb, or programs perf|qemu" ;;
+esac
+RESULT=$CACHE/built/linux-$name-$(cat "${inputs[@]}" | digest)
+
+if ! $path_only && ! reuse "$RESULT"; then
+    for need in cpio:cpio objdump:binutils xz:xz-utils dpkg-deb:dpkg; do
+        command -v "${need%:*}" >/dev/null || die "install the Debian package ${need#*:} first"
+    done
+    make_scratch
+    lock linux
+    if ! reuse "$RESULT"; then
+        "make_$1" "$2" >&2
+        mv -T "$SCRATCH/result" "$RESULT"
+    fi
+fi
+echo "$RESULT"

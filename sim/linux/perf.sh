@@ -1,0 +1,56 @@
+#!/bin/sh
+# Runs inside Linux on the simulator, and holds the model to Linux's own PMU drivers. The kernel's
+# command line sets `counters`, as the profile's CPUID gives it, and `precise`, an event to sample.
+ENOUGH_SAMPLES=20
+PERIOD=100000
+ROUNDS=1000
+
+# shellcheck disable=SC2016 # for the inner shell
+WORK='i=0; while [ $i -lt $0 ]; do i=$((i + 1)); done'
+
+check() {
+    if evidence=$("$@" 2>&1); then echo "ok - $*: $evidence"; else echo "not ok - $*: $evidence"; fi
+}
+
+finds_counters() {
+    found=$(dmesg | awk '/generic (registers|counters):/ { print $NF }')
+    echo "$found"
+    [ "$found" = "$1" ]
+}
+
+# count EVENTS ROUNDS
+count() {
+    perf stat -x, -e "$1" sh -c "$WORK" "$2" 2>&1 | cut -d, -f1 | xargs
+}
+
+# One write to global control starts and stops a whole group.
+group_gives_equal_pairs() {
+    count '{cycles,instructions,cycles,instructions}' $ROUNDS |
+        awk '{ print; exit !($2 > 0 && $1 == $3 && $2 == $4) }'
+}
+
+twice_the_work_counts_twice() {
+    echo "$(count instructions:u $ROUNDS) $(count instructions:u $((2 * ROUNDS)))" |
+        awk '{ print; exit !($2 > 1.8 * $1 && $2 < 2.2 * $1) }'
+}
+
+# Most samples must lie in the workload's own code, which is BusyBox and the C library.
+samples() {
+    perf record -q -N -B --no-bpf-event --synth=no -o /tmp/data -c $PERIOD -e "$1" sh -c "$WORK" $ROUNDS &&
+        perf script -i /tmp/data -F ip,dso | awk -v enough=$ENOUGH_SAMPLES '
+            /busybox|libc/ { inside++ }
+            END { print inside + 0 " of " NR " in the workload"; exit inside < enough || 2 * inside < NR }'
+}
+
+drivers_do_not_complain() {
+    ! dmesg | grep -E 'unchecked MSR|NMI received for unknown|WARNING:.*events/|irq loop stuck'
+}
+
+echo "# Linux $(uname -r): $(dmesg | sed -n 's/.*Performance Events: //p')"
+check finds_counters "${counters:?}"
+check group_gives_equal_pairs
+check twice_the_work_counts_twice
+check samples cpu/cpu-cycles/ # plain "cycles" would fall back to a timer
+check samples "${precise:?}"
+check drivers_do_not_complain
+echo "# done"
