@@ -1,0 +1,175 @@
+/* The core description, its tables and the overrides, on made-up CPUID values. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "pmu/core/constraint.h"
+#include "pmu/core/event.h"
+#include "pmu/core/msrs.h"
+#include "pmu/leaves.h"
+
+#define BULLDOZER    0x600F12
+#define MILAN        0xA00F11
+#define GENOA        0xA10F11
+#define UNKNOWN_AMD  0xE00F00
+#define SANDY_BRIDGE 0x206A7
+#define ALDER_LAKE   0x90672
+
+static struct pmu pmu;
+static struct pmu_overrides overrides;
+
+static void add_leaf(struct identity_leaf leaf)
+{
+    pmu.identity.leaves[pmu.identity.leaf_count++] = leaf;
+}
+
+static void begin(const char *vendor, uint32_t signature)
+{
+    uint32_t words[3];
+
+    memcpy(words, vendor, sizeof(words));
+    pmu = (struct pmu){0};
+    overrides = (struct pmu_overrides){0};
+    add_leaf(
+        (struct identity_leaf){LEAF_VENDOR, 0, LEAF_PERFMON_EXT, words[0], words[2], words[1]});
+    add_leaf((struct identity_leaf){LEAF_FEATURES, 0, signature, 0, 0, 0});
+}
+
+static void describe_amd(uint32_t signature, unsigned v2_counters)
+{
+    begin("AuthenticAMD", signature);
+    add_leaf((struct identity_leaf){LEAF_EXTENDED_FEATURES, 0, 0, 0, EXTENDED_ECX_PERFCTR_EXT, 0});
+    add_leaf((struct identity_leaf){LEAF_PERFMON_V2, 0, v2_counters != 0, v2_counters, 0, 0});
+    pmu_describe(&pmu, &overrides);
+}
+
+static void a_count_past_the_bank_is_listed_and_not_written(void **state)
+{
+    (void)state;
+    describe_amd(GENOA, 15);
+    assert_int_equal(pmu.general.listed, 0x7FFF);
+    assert_int_equal(pmu.counters, 0x3F);
+    overrides.assumed[FEATURE_ALL_LISTED] = true;
+    pmu_describe(&pmu, &overrides);
+    assert_int_equal(pmu.counters, 0x7FFF);
+}
+
+static void assume_adds_what_cpuid_hides(void **state)
+{
+    (void)state;
+    describe_amd(MILAN, 0);
+    assert_false(pmu.has[FEATURE_GLOBAL]);
+    overrides.assumed[FEATURE_PERFMON_V2] = true;
+    pmu_describe(&pmu, &overrides);
+    assert_int_equal(pmu.global.control, 0xC0000301);
+    assert_int_equal(pmu.counters, 0x3F);
+}
+
+static void an_unknown_family_has_the_common_events_until_like(void **state)
+{
+    (void)state;
+    describe_amd(UNKNOWN_AMD, 6);
+    assert_int_equal(event_code(&pmu, EVENT_INSTRUCTIONS), 0xC0);
+    assert_int_equal(event_counters(&pmu, EVENT_CONDITIONAL_BRANCHES), 0);
+    assert_null(erratum_find(&pmu.part, SYMPTOM_INSTRUCTIONS_HIGH));
+    overrides = (struct pmu_overrides){.like = true, .like_family = 0x19, .like_model = 0x11};
+    pmu_describe(&pmu, &overrides);
+    assert_int_equal(event_code(&pmu, EVENT_REFERENCE_CYCLES), 0x100000120);
+    assert_int_equal(pmu.part.family, 0x1D);
+}
+
+static void family_15h_constraints(void **state)
+{
+    static const uint64_t cases[][2] = {
+        {0x76, 0x07},        {0xC0, 0x3F},        {0x2E, 0x09},   {0x0131, 0x07}, {0x0331, 0},
+        {0x0F00, 0x38},      {0x1100, 0x08},      {0x0304, 0x08}, {0xDB, 0x3F},   {0xE0, 0},
+        {0x1000000C0, 0x38}, {0x100000087, 0x01}, {0x87, 0x07},
+    };
+
+    (void)state;
+    describe_amd(BULLDOZER, 0);
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+        assert_int_equal(constraint_counters(&pmu, cases[i][0]), cases[i][1]);
+}
+
+static void a_hybrid_has_tables_for_each_core_type(void **state)
+{
+    static const uint32_t cases[][2] = {{0x40000001, 0x0F}, {0x20000001, 0x3F}};
+
+    (void)state;
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        begin("GenuineIntel", ALDER_LAKE);
+        add_leaf((struct identity_leaf){LEAF_PERFMON, 0, 0x07300605, 0, 7, 0x8603});
+        add_leaf((struct identity_leaf){LEAF_CORE_TYPE, 0, cases[i][0], 0, 0, 0});
+        pmu_describe(&pmu, &overrides);
+        assert_int_equal(event_counters(&pmu, EVENT_LOADS), cases[i][1]);
+        assert_int_equal(event_counters(&pmu, EVENT_INSTRUCTIONS), 0x10000003F);
+    }
+}
+
+static void microcode_mends_an_erratum(void **state)
+{
+    (void)state;
+    for (uint64_t microcode = 0x27; microcode <= 0x28; microcode++) {
+        begin("GenuineIntel", SANDY_BRIDGE);
+        pmu.identity.msrs[pmu.identity.msr_count++] =
+            (struct identity_msr){MSR_MICROCODE, microcode << 32};
+        pmu_describe(&pmu, &overrides);
+        assert_int_equal(erratum_find(&pmu.part, SYMPTOM_PEBS_BROKEN) != NULL, microcode < 0x28);
+    }
+}
+
+static unsigned short seed[3] = {4, 5, 6};
+
+static void random_cpuid(struct identity_leaf *leaf)
+{
+    *leaf = (struct identity_leaf){leaf->leaf,    leaf->subleaf, jrand48(seed),
+                                   jrand48(seed), jrand48(seed), jrand48(seed)};
+    if (leaf->leaf == LEAF_VENDOR && leaf->ebx % 2)
+        *leaf = (struct identity_leaf){LEAF_VENDOR, 0, 0x10, 0x68747541, 0x444D4163, 0x69746E65};
+}
+
+static bool random_msr(uint32_t address, uint64_t *value)
+{
+    (void)address;
+    *value = (uint32_t)jrand48(seed);
+    return true;
+}
+
+static void no_cpuid_leads_past_a_bank(void **state)
+{
+    static const struct identity_source source = {random_cpuid, random_msr};
+    const struct bank *banks[] = {&pmu.general,   &pmu.fixed,      &pmu.aliases[0],
+                                  &pmu.uncore.nb, &pmu.uncore.llc, &pmu.uncore.umc};
+
+    (void)state;
+    overrides = (struct pmu_overrides){0};
+    for (unsigned round = 0; round < 20000; round++) {
+        identity_capture(&pmu.identity, &source);
+        pmu_describe(&pmu, &overrides);
+        assert_false(pmu.counters & ~ALL_COUNTERS);
+        for (size_t i = 0; i < ARRAY_SIZE(banks); i++)
+            FOR_EACH_BIT (index, banks[i]->present)
+                assert_true(bank_value(banks[i], index) <= banks[i]->last_address);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_count_past_the_bank_is_listed_and_not_written),
+        cmocka_unit_test(assume_adds_what_cpuid_hides),
+        cmocka_unit_test(an_unknown_family_has_the_common_events_until_like),
+        cmocka_unit_test(family_15h_constraints),
+        cmocka_unit_test(a_hybrid_has_tables_for_each_core_type),
+        cmocka_unit_test(microcode_mends_an_erratum),
+        cmocka_unit_test(no_cpuid_leads_past_a_bank),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
