@@ -2,11 +2,14 @@
 
 sources = $(shell find . -path ./$(BUILD) -prune -o -path ./.git -prune -o -name '$(1)' -print)
 
-LINTERS += lint-format lint-python lint-shell
-.PHONY: lint-format lint-python lint-shell
+LINTERS += lint-format lint-layers lint-python lint-shell
+.PHONY: lint-format lint-layers lint-python lint-shell
 
 lint-format:
 	@clang-format --dry-run --Werror $(call sources,*.[ch])
+
+lint-layers:
+	@scripts/check-layers.sh
 
 lint-python:
 	@$(PYTHON) -m flake8 .
