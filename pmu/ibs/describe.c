@@ -36,6 +36,7 @@ static uint64_t given(const struct pmu *pmu, enum feature feature, uint64_t bits
 static struct ibs_sampler describe_fetch(const struct pmu *pmu)
 {
     return (struct ibs_sampler){
+        .name = "fetch",
         .control = MSR_IBS_FETCH_CTL,
         .registers = IBS_REGISTER(MSR_IBS_FETCH_LINEAR) | IBS_REGISTER(MSR_IBS_FETCH_PHYSICAL) |
                      given(pmu, FEATURE_IBS_FETCH_EXTENDED, IBS_REGISTER(MSR_IBS_FETCH_EXTENDED)),
@@ -55,6 +56,7 @@ static struct ibs_sampler describe_op(const struct pmu *pmu)
     uint64_t count = OP_COUNT | given(pmu, FEATURE_IBS_LONG_COUNTS, OP_COUNT_HIGH);
 
     return (struct ibs_sampler){
+        .name = "op",
         .control = MSR_IBS_OP_CTL,
         .registers = IBS_REGISTER(MSR_IBS_OP_RIP) | IBS_REGISTER(MSR_IBS_OP_DATA) |
                      IBS_REGISTER(MSR_IBS_OP_DATA2) | IBS_REGISTER(MSR_IBS_OP_DATA3) |
@@ -93,4 +95,6 @@ void ibs_describe(struct pmu *pmu)
         pmu->ibs.fetch = describe_fetch(pmu);
     if (pmu->has[FEATURE_IBS_OP])
         pmu->ibs.op = describe_op(pmu);
+    /* Those fields came with no CPUID bit, in the course of families 0x15 and 0x16. */
+    pmu->ibs.describes_access = !part_is(&pmu->part, ON_RANGE(K8, JAGUAR));
 }

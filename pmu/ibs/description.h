@@ -6,6 +6,7 @@
 
 /* The fields of a sampler's control register. Those that the CPU lacks are 0. */
 struct ibs_sampler {
+    const char *name;
     uint32_t control;   /* its address; 0 if there is no such sampler */
     uint32_t registers; /* its sample data, a bit for each MSR from IBS_FIRST_MSR */
     uint64_t enable;
@@ -21,6 +22,7 @@ struct ibs_sampler {
 struct ibs_description {
     uint32_t capabilities; /* leaf 0x8000001B EAX; 0 unless CPUID has the IBS bit */
     struct ibs_sampler fetch, op;
+    bool describes_access; /* IbsOpData3 has the width, the prefetch flag and the L2 miss */
 };
 
 #define IBS_REGISTER(msr) (1U << ((msr)-IBS_FIRST_MSR))

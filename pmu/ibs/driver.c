@@ -41,8 +41,7 @@ static const struct register_info registers[] = {
 
 static void visit_sampler(const struct ibs_sampler *sampler, register_visitor visit, void *context)
 {
-    if (sampler->control)
-        visit(sampler->control, ROLE_CONTROL, context);
+    visit(sampler->control, ROLE_CONTROL, context);
     FOR_EACH_BIT (offset, sampler->registers)
         visit(IBS_FIRST_MSR + offset, ROLE_SAMPLE, context);
 }
@@ -53,8 +52,8 @@ static void visit_ibs(const struct pmu *pmu, unit_set units, register_visitor vi
 
     if (!(units & BIT(UNIT_IBS)) || !pmu->has[FEATURE_IBS])
         return;
-    visit_sampler(&pmu->ibs.fetch, visit, context);
-    visit_sampler(&pmu->ibs.op, visit, context);
+    FOR_EACH_SAMPLER(sampler, pmu)
+        visit_sampler(sampler, visit, context);
     visit(MSR_IBS_CTL, ROLE_SETTING, context);
     for (unsigned entry = 0; features & EXTENDED_ECX_EXT_APIC && entry < APIC_USUAL_LVT_COUNT;
          entry++)
@@ -65,10 +64,8 @@ static void reset_ibs(const struct pmu *pmu, unit_set units)
 {
     if (!(units & BIT(UNIT_IBS)))
         return;
-    if (pmu->ibs.fetch.control)
-        ibs_stop(pmu, &pmu->ibs.fetch);
-    if (pmu->ibs.op.control)
-        ibs_stop(pmu, &pmu->ibs.op);
+    FOR_EACH_SAMPLER(sampler, pmu)
+        ibs_stop(pmu, sampler);
 }
 
 const struct driver ibs_driver = {BIT(UNIT_IBS), registers, visit_ibs, reset_ibs};

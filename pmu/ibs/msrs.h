@@ -4,6 +4,17 @@
 
 #include "pmu/bits.h"
 
+/* The value of the field that `mask` covers, and its inverse. */
+static inline uint64_t field_of(uint64_t value, uint64_t mask)
+{
+    return (value & mask) >> __builtin_ctzll(mask);
+}
+
+static inline uint64_t to_field(uint64_t value, uint64_t mask)
+{
+    return value << __builtin_ctzll(mask) & mask;
+}
+
 /* CPUID 0x8000001B EAX */
 #define IBS_CAN_VALID          BIT(0)
 #define IBS_CAN_FETCH          BIT(1)
@@ -58,6 +69,13 @@
 #define FETCH_OP_CACHE_MISS  BIT(60)
 #define FETCH_L3_MISS        BIT(61)
 #define FETCH_REFILL_LATENCY BITS(15, 0) /* of IbsFetchCtlExtd */
+
+enum fetch_page_size {
+    FETCH_PAGE_4K,
+    FETCH_PAGE_2M,
+    FETCH_PAGE_1G,
+    FETCH_PAGE_COALESCED,
+};
 
 #define OP_L3_MISS_ONLY      BIT(16)
 #define OP_ENABLE            BIT(17)

@@ -1,0 +1,179 @@
+/* What a fetch sample says. */
+#include "kernel/paging.h"
+#include "tests/support/ibs.h"
+
+#define TLB_MISSES   (FETCH_L1_TLB_MISS | FETCH_L2_TLB_MISS)
+
+/* 2048 cycles and more: no fetch from a warm loop takes that long. */
+#define LONG_FETCH_LATENCY BITS(47, 43)
+
+static void fetch_address(const struct pmu *pmu)
+{
+    FOR_EACH_ATTEMPT(attempt) {
+        struct survey survey = fetch_survey(pmu, &ibs_branches);
+        unsigned hits[2] = {0};
+
+        while (next_hit(&survey))
+            hits[survey.mirrored]++;
+        expect(MUST, hits[false] && hits[true] && 2 * survey.hits > survey.samples,
+               "most fetch samples are not completed fetches of the running loop");
+    }
+}
+CHECK(fetch_address, .id = "ibs.fetch_address",
+      .rule = "Most fetch samples are completed, with a linear address in the running loop.",
+      .source = APM_IBS, .needs = {FEATURE_IBS_FETCH}, .after = "ibs.sample");
+
+static void fetch_not_null(const struct pmu *pmu)
+{
+    struct survey survey = fetch_survey(pmu, &ibs_calls);
+    bool null = false;
+
+    /* A wrong path may lead to page 0, but that is not mapped, so no fetch of it completes. */
+    while (next_sample(&survey))
+        null |= !survey.address && sampled(&survey, MSR_IBS_FETCH_CTL) & FETCH_COMPLETED;
+    expect_or_known(pmu, SYMPTOM_IBS_FETCH_ADDRESS_ZERO, !null,
+                    "a completed fetch has the linear address 0");
+}
+CHECK(fetch_not_null, .id = "ibs.fetch_not_null", .rule = "No valid fetch sample lacks its address.",
+      .source = LINUX_IBS "; erratum 1197", .needs = {FEATURE_IBS_FETCH}, .after = "ibs.sample");
+
+static bool next_translated(struct survey *survey)
+{
+    while (next_hit(survey)) {
+        if (sampled(survey, MSR_IBS_FETCH_CTL) & FETCH_PHYSICAL_VALID)
+            return true;
+    }
+    return false;
+}
+
+static void fetch_physical(const struct pmu *pmu)
+{
+    uint64_t code = ibs_place_of(&ibs_branches, false).code;
+
+    FOR_EACH_ATTEMPT(attempt) {
+        struct survey survey = fetch_survey(pmu, &ibs_branches);
+        bool seen = false;
+
+        while (next_translated(&survey)) {
+            uint64_t physical = code + (survey.address - survey.place.code);
+
+            seen = true;
+            if (expect_sampled(&survey, MUST, MSR_IBS_FETCH_PHYSICAL, ~(PAGE_SIZE - 1), physical,
+                               "the page of a fetch"))
+                expect_sampled(&survey, SHOULD, MSR_IBS_FETCH_PHYSICAL, PAGE_SIZE - 1, physical,
+                               "the offset of a fetch in its page");
+        }
+        expect_seen(&survey, MUST, seen, "a valid physical address");
+    }
+}
+CHECK(fetch_physical, .id = "ibs.fetch_physical",
+      .rule = "A fetch's physical address is the translation of its linear one.", .source = APM_IBS,
+      .needs = {FEATURE_IBS_FETCH}, .after = "ibs.fetch_address");
+
+static void fetch_page_size(const struct pmu *pmu)
+{
+    const struct erratum *shifted = erratum_find(&pmu->part, SYMPTOM_IBS_PAGE_SIZE_SHIFTED);
+    /* Under nested paging, the TLB holds the smaller of the guest's page and the host's. */
+    enum grade grade = pmu->part.under_hypervisor ? SHOULD : MUST;
+    bool seen_shifted = false;
+
+    FOR_EACH_ATTEMPT(attempt) {
+        struct survey survey = fetch_survey(pmu, &ibs_calls);
+
+        while (next_translated(&survey)) {
+            unsigned size = field_of(sampled(&survey, MSR_IBS_FETCH_CTL), FETCH_PAGE_SIZE);
+            unsigned want = survey.mirrored ? FETCH_PAGE_2M : FETCH_PAGE_4K;
+
+            /* The erratum's encoding puts coalesced pages second, and moves the rest up. */
+            if (shifted && size == want + 1) {
+                seen_shifted |= survey.mirrored;
+                want = size;
+            } else if (!survey.mirrored && size == FETCH_PAGE_COALESCED) {
+                want = size;
+            }
+            expect_sampled(&survey, grade, MSR_IBS_FETCH_CTL, FETCH_PAGE_SIZE,
+                           to_field(want, FETCH_PAGE_SIZE), "the page size of a fetch");
+        }
+    }
+    if (seen_shifted)
+        record_known(shifted, "a fetch from a 2 MiB page has the size code 2");
+}
+CHECK(fetch_page_size, .id = "ibs.fetch_page_size",
+      .rule = "A fetch sample gives the size of the code's page, 4 KiB or 2 MiB.",
+      .source = IBS_FIELDS, .needs = {FEATURE_IBS_FETCH}, .after = "ibs.fetch_physical");
+
+static struct tally tally_fetches(const struct pmu *pmu, uint32_t msr)
+{
+    struct survey survey = fetch_survey(pmu, &ibs_calls);
+    struct tally tally = {0};
+
+    while (next_hit(&survey))
+        tally_add(&tally, sampled(&survey, msr));
+    return tally;
+}
+
+static void fetch_hits(const struct pmu *pmu)
+{
+    uint64_t misses = TLB_MISSES | LONG_FETCH_LATENCY;
+
+    /* Earlier parts reserve these bits, and may fill them. */
+    if (pmu->ibs.describes_access)
+        misses |= FETCH_L2_MISS;
+    if (pmu->has[FEATURE_IBS_ZEN4])
+        misses |= FETCH_L3_MISS;
+    FOR_EACH_ATTEMPT(attempt) {
+        struct tally tally = tally_fetches(pmu, MSR_IBS_FETCH_CTL);
+
+        expect_rare(MUST, &tally, MSR_IBS_FETCH_CTL, misses, "misses in a warm loop");
+        expect_or_known(pmu, SYMPTOM_IBS_ICACHE_MISS_WRONG,
+                        !(tally_frequent(&tally) & FETCH_CACHE_MISS),
+                        "fetches of a warm loop often show IcMiss");
+    }
+}
+CHECK(fetch_hits, .id = "ibs.fetch_hits",
+      .rule = "Fetches of a warm loop seldom show a cache or TLB miss.", .source = IBS_FIELDS,
+      .needs = {FEATURE_IBS_FETCH}, .after = "ibs.fetch_address");
+
+static void fetch_refill(const struct pmu *pmu)
+{
+    FOR_EACH_ATTEMPT(attempt) {
+        struct tally tally = tally_fetches(pmu, MSR_IBS_FETCH_EXTENDED);
+        struct survey survey = fetch_survey(pmu, &ibs_cold_pages);
+        bool missed = false;
+        bool timed = false;
+
+        expect_rare(SHOULD, &tally, MSR_IBS_FETCH_EXTENDED, FETCH_REFILL_LATENCY,
+                    "ITLB refill latency in a warm loop");
+        while (next_hit(&survey)) {
+            if (sampled(&survey, MSR_IBS_FETCH_CTL) & FETCH_L2_TLB_MISS) {
+                missed = true;
+                timed |= sampled(&survey, MSR_IBS_FETCH_EXTENDED) & FETCH_REFILL_LATENCY;
+            }
+        }
+        expect_seen(&survey, MUST, timed || !missed, "a refill latency with its ITLB miss");
+    }
+}
+CHECK(fetch_refill, .id = "ibs.fetch_refill",
+      .rule = "IbsFetchCtlExtd gives a refill latency for an ITLB miss, and none for a hit.",
+      .source = IBS_FIELDS, .needs = {FEATURE_IBS_FETCH, FEATURE_IBS_FETCH_EXTENDED},
+      .after = "ibs.fetch_hits");
+
+static void fetch_random(const struct pmu *pmu)
+{
+    FOR_EACH_ATTEMPT(attempt) {
+        struct survey survey = fetch_survey(pmu, &ibs_branches);
+        uint64_t offsets_or = 0;
+        uint64_t offsets_and = UINT64_MAX;
+
+        survey.options = FETCH_RANDOMIZE;
+        survey.one_period = true;
+        while (next_hit(&survey)) {
+            offsets_or |= survey.address - survey.place.code;
+            offsets_and &= survey.address - survey.place.code;
+        }
+        expect(SHOULD, offsets_or & ~offsets_and, "with RandEn, every run sampled the same fetch");
+    }
+}
+CHECK(fetch_random, .id = "ibs.fetch_random",
+      .rule = "With IbsRandEn, equal runs sample different fetches.", .source = APM_IBS,
+      .needs = {FEATURE_IBS_FETCH}, .after = "ibs.fetch_address");

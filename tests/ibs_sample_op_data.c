@@ -1,0 +1,216 @@
+/* What an op sample says of a load or a store. */
+#include "tests/support/ibs.h"
+
+#define LOAD_OR_STORE (DATA_LOAD | DATA_STORE)
+#define STICKY_BITS   (DATA_L2_TLB_MISS | DATA_L2_TLB_2M | DATA_L2_TLB_1G)
+#define SOURCE_BITS   (DATA_SOURCE | DATA_SOURCE_HIGH)
+
+static uint64_t data3(const struct survey *survey)
+{
+    return sampled(survey, MSR_IBS_OP_DATA3);
+}
+
+static void load_store(const struct pmu *pmu)
+{
+    FOR_EACH_ATTEMPT(attempt) {
+        struct survey survey = op_survey(pmu, &ibs_accesses);
+        uint64_t seen = 0;
+
+        while (next_op(&survey)) {
+            const struct ibs_site *site = survey.site;
+            uint64_t want = (site->kind & SITE_LOAD ? DATA_LOAD : 0) |
+                            (site->kind & SITE_STORE ? DATA_STORE : 0);
+            bool has_width = data3(&survey) & DATA_LINEAR_VALID && pmu->ibs.describes_access;
+
+            seen |= want;
+            if (expect_sampled(&survey, MUST, MSR_IBS_OP_DATA3, LOAD_OR_STORE, want,
+                               "whether an op loads or stores") &&
+                want && has_width)
+                expect_sampled(&survey, MUST, MSR_IBS_OP_DATA3, DATA_WIDTH,
+                               to_field(lowest_bit(site->width) + 1, DATA_WIDTH),
+                               "the width of an access");
+        }
+        expect_seen(&survey, MUST, seen == LOAD_OR_STORE, "a load, or none a store");
+    }
+}
+CHECK(load_store, .id = "ibs.load_store",
+      .rule = "An op sample says whether it loads or stores, and how many bytes.",
+      .source = IBS_FIELDS, .needs = {FEATURE_IBS_OP}, .after = "ibs.op_address");
+
+/* Each CPU has memory of its own, so the evidence is the bits that are wrong. */
+static void expect_address(struct survey *survey, uint32_t msr, uint64_t memory)
+{
+    survey->spoiled |=
+        !expect_bits(MUST, msr, UINT64_MAX, 0, sampled(survey, msr) ^ (memory + survey->site->operand),
+                     "bits that differ from the address of the access");
+}
+
+static void data_address(const struct pmu *pmu)
+{
+    uint64_t physical = ibs_place_of(&ibs_accesses, false).memory;
+
+    FOR_EACH_ATTEMPT(attempt) {
+        struct survey survey = op_survey(pmu, &ibs_accesses);
+        bool seen = false;
+
+        while (next_access(&survey)) {
+            expect_address(&survey, MSR_IBS_DATA_LINEAR, survey.place.memory);
+            if (data3(&survey) & DATA_PHYSICAL_VALID) {
+                seen = true;
+                expect_address(&survey, MSR_IBS_DATA_PHYSICAL, physical);
+            }
+        }
+        expect_seen(&survey, MUST, seen, "valid linear and physical addresses");
+    }
+}
+CHECK(data_address, .id = "ibs.data_address",
+      .rule = "A sampled load or store gives its linear and its physical address.",
+      .source = APM_IBS, .needs = {FEATURE_IBS_OP}, .after = "ibs.load_store");
+
+static void data_page_size(const struct pmu *pmu)
+{
+    /* Under nested paging, the TLB holds the smaller of the guest's page and the host's. */
+    enum grade grade = pmu->part.under_hypervisor ? SHOULD : MUST;
+    /* The page-size field has the same two bits, and is valid after a TLB miss too. */
+    uint64_t spoilers = pmu->has[FEATURE_IBS_PAGE_SIZE] ? 0 : DATA_L1_TLB_MISS;
+
+    FOR_EACH_ATTEMPT(attempt) {
+        struct survey survey = op_survey(pmu, &ibs_accesses);
+        bool seen = false;
+
+        while (next_access(&survey)) {
+            if ((data3(&survey) & (DATA_PHYSICAL_VALID | spoilers)) != DATA_PHYSICAL_VALID)
+                continue;
+            seen = true;
+            expect_sampled(&survey, grade, MSR_IBS_OP_DATA3, DATA_L1_TLB_2M | DATA_L1_TLB_1G,
+                           survey.mirrored ? DATA_L1_TLB_2M : 0, "the page size of an access");
+        }
+        expect_seen(&survey, MUST, seen, "a TLB hit");
+    }
+}
+CHECK(data_page_size, .id = "ibs.data_page_size",
+      .rule = "A sampled access gives the size of its page, 4 KiB or 2 MiB.", .source = IBS_FIELDS,
+      .needs = {FEATURE_IBS_OP}, .after = "ibs.data_address");
+
+static void data_kind(const struct pmu *pmu)
+{
+    uint64_t flags = DATA_LOCKED | DATA_MISALIGNED | DATA_WC | DATA_UC |
+                     (pmu->ibs.describes_access ? DATA_PREFETCH : 0);
+
+    FOR_EACH_ATTEMPT(attempt) {
+        struct survey survey = op_survey(pmu, &ibs_oddities);
+        bool seen = false;
+
+        while (next_access(&survey)) {
+            unsigned kind = survey.site->kind;
+            uint64_t want = (kind & SITE_LOCKED ? DATA_LOCKED : 0) |
+                            (kind & SITE_SPLIT ? DATA_MISALIGNED : 0) |
+                            (kind & SITE_PREFETCH ? DATA_PREFETCH : 0);
+
+            seen = true;
+            /* Which op of a locked or split access bears the flag is not documented. */
+            expect_sampled(&survey, want ? SHOULD : MUST, MSR_IBS_OP_DATA3, flags, want,
+                           "the kind of an access");
+        }
+        expect_seen(&survey, SHOULD, seen, "an access");
+    }
+}
+CHECK(data_kind, .id = "ibs.data_kind",
+      .rule = "Locked, misaligned and prefetching accesses are marked so, and no others.",
+      .source = IBS_FIELDS, .needs = {FEATURE_IBS_OP}, .after = "ibs.data_address");
+
+/* Tallies a register over the accesses whose kind, of the bits `mask`, is `kind`. */
+static struct tally tally_accesses(const struct pmu *pmu, const struct ibs_workload *workload,
+                                   unsigned mask, unsigned kind, uint32_t msr)
+{
+    struct survey survey = op_survey(pmu, workload);
+    struct tally tally = {0};
+
+    while (next_access(&survey)) {
+        if ((survey.site->kind & mask) == kind)
+            tally_add(&tally, sampled(&survey, msr));
+    }
+    return tally;
+}
+
+static struct tally tally_warm_loads(const struct pmu *pmu, uint32_t msr)
+{
+    return tally_accesses(pmu, &ibs_accesses, SITE_LOAD, SITE_LOAD, msr);
+}
+
+/* The flags that are frequent in loads of what was just evicted; all, if none was sampled. */
+static uint64_t cold_flags(const struct pmu *pmu, const struct ibs_workload *workload)
+{
+    struct tally tally = tally_accesses(pmu, workload, SITE_COLD, SITE_COLD, MSR_IBS_OP_DATA3);
+
+    return tally.samples ? tally_frequent(&tally) : UINT64_MAX;
+}
+
+static void data_cache(const struct pmu *pmu)
+{
+    uint64_t misses = DATA_CACHE_MISS | (pmu->ibs.describes_access ? DATA_L2_MISS : 0);
+
+    FOR_EACH_ATTEMPT(attempt) {
+        uint64_t cold = cold_flags(pmu, &ibs_cold_data);
+        struct tally warm = tally_warm_loads(pmu, MSR_IBS_OP_DATA3);
+
+        if (expect_bits(SHOULD, MSR_IBS_OP_DATA3, misses, misses, cold & misses,
+                        "cache misses in loads of a flushed line"))
+            expect(SHOULD, cold & DATA_MISS_LATENCY, "loads that miss show no latency");
+        expect_rare(MUST, &warm, MSR_IBS_OP_DATA3, misses, "cache misses in warm loads");
+    }
+}
+CHECK(data_cache, .id = "ibs.data_cache",
+      .rule = "A load of a flushed line shows a cache miss and its latency; warm loads seldom do.",
+      .source = IBS_FIELDS, .needs = {FEATURE_IBS_OP}, .after = "ibs.data_address");
+
+static void data_tlb(const struct pmu *pmu)
+{
+    /* With the page-size field, two of the sticky bits are reserved. */
+    uint64_t sticky = pmu->has[FEATURE_IBS_PAGE_SIZE] ? DATA_L2_TLB_MISS : STICKY_BITS;
+    uint64_t misses = DATA_L1_TLB_MISS | DATA_L2_TLB_MISS;
+
+    FOR_EACH_ATTEMPT(attempt) {
+        uint64_t cold = cold_flags(pmu, &ibs_cold_pages);
+        struct tally warm = tally_warm_loads(pmu, MSR_IBS_OP_DATA3);
+
+        expect_bits(SHOULD, MSR_IBS_OP_DATA3, misses, misses, cold & misses,
+                    "TLB misses in loads after INVLPG");
+        expect_rare(MUST, &warm, MSR_IBS_OP_DATA3, DATA_L1_TLB_MISS, "TLB misses in warm loads");
+        expect_or_known(pmu, SYMPTOM_IBS_STICKY_TLB_BITS, !(tally_frequent(&warm) & sticky),
+                        "warm loads keep the L2 TLB flags of an earlier sample");
+    }
+}
+CHECK(data_tlb, .id = "ibs.data_tlb",
+      .rule = "A load after INVLPG shows a TLB miss, and later warm loads do not.",
+      .source = IBS_FIELDS "; erratum 718", .needs = {FEATURE_IBS_OP}, .after = "ibs.data_address");
+
+static void prefetch(const struct pmu *pmu)
+{
+    FOR_EACH_ATTEMPT(attempt) {
+        struct survey survey = op_survey(pmu, &ibs_oddities);
+        struct tally tally = {0};
+
+        while (next_op(&survey)) {
+            if (survey.site->kind & SITE_PREFETCH && pmu->ibs.describes_access)
+                tally_add(&tally, data3(&survey) & DATA_L2_MISS);
+        }
+        expect_or_known(pmu, SYMPTOM_IBS_OP_DATA_UNRELIABLE, !tally_frequent(&tally),
+                        "prefetches of a line in the cache often show an L2 miss");
+    }
+}
+CHECK(prefetch, .id = "ibs.prefetch", .rule = "A prefetch of a cached line shows no L2 miss.",
+      .source = LINUX_IBS "; erratum 1293", .needs = {FEATURE_IBS_OP}, .after = "ibs.data_cache");
+
+static void resync(const struct pmu *pmu)
+{
+    FOR_EACH_ATTEMPT(attempt) {
+        struct tally warm = tally_warm_loads(pmu, MSR_IBS_OP_DATA4);
+
+        expect_rare(MUST, &warm, MSR_IBS_OP_DATA4, OP_LOAD_RESYNC,
+                    "resyncs of loads that no store comes near");
+    }
+}
+CHECK(resync, .id = "ibs.resync", .rule = "IbsOpData4 seldom shows a resync for a plain load.",
+      .source = "AMD IBS Toolkit, ibs-uapi.h", .needs = {FEATURE_IBS_OP_DATA4},
+      .after = "ibs.data_address");

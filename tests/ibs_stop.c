@@ -1,0 +1,43 @@
+/* Stopping a sampler. On a part with erratum 420 this can wedge IBS, so it is the last check. */
+#include "tests/support/ibs.h"
+
+/* More than any late interrupts could be, and few enough to leave the CPU time to go on. */
+#define STORM_INTERRUPTS 64
+
+/* The stops fall before, at and after the end of the shortest period. */
+#define LONGEST_RUN_PASSES 32
+
+static void end_storm(void *lvt)
+{
+    if (interrupt_log()->count >= STORM_INTERRUPTS)
+        pmu_write(*(uint32_t *)lvt, LVT_NMI | LVT_MASKED);
+}
+
+static void stop(const struct pmu *pmu)
+{
+    struct ibs_place place = ibs_place_of(&ibs_calls, false);
+    uint32_t lvt = usable_ibs_lvt();
+
+    if (!lvt)
+        return;
+    interrupt_route(lvt, LVT_NMI);
+    interrupt_on_arrival(end_storm, &lvt);
+    FOR_EACH_SAMPLER(sampler, pmu) {
+        for (unsigned passes = 1; passes <= LONGEST_RUN_PASSES; passes++) {
+            interrupt_forget();
+            ibs_run(sampler, ibs_control(sampler, sampler->min_period), place, passes);
+            pmu_write(sampler->control, 0);
+        }
+    }
+    interrupt_drain();
+
+    bool stormed = pmu_read(lvt) & LVT_MASKED;
+
+    interrupt_forget();
+    interrupt_drain();
+    expect_or_known(pmu, SYMPTOM_IBS_INTERRUPT_STUCK, !stormed && !interrupt_log()->count,
+                    "interrupts go on after one write cleared En and MaxCnt");
+    interrupt_on_arrival(NULL, NULL);
+}
+CHECK(stop, .id = "ibs.stop", .rule = "One write of zero stops a sampler and its interrupts.",
+      .source = APM_IBS "; erratum 420", .needs = {FEATURE_IBS}, .after = "ibs.interrupt");

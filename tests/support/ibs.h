@@ -1,0 +1,84 @@
+/* What the IBS checks share: the interrupt route, and surveys of samples from a known loop. */
+#ifndef TESTS_SUPPORT_IBS_H
+#define TESTS_SUPPORT_IBS_H
+
+#include "pmu/ibs/sampler.h"
+#include "pmu/interrupt.h"
+#include "tests/support/registers.h"
+
+#define APM_IBS    "APM vol. 2, 13.3"
+#define APM_LVT    "APM vol. 2, 13.3 and 16.4"
+#define LINUX_IBS  "Linux, arch/x86/events/amd/ibs.c"
+#define IBS_FIELDS "Linux, arch/x86/include/asm/amd-ibs.h"
+
+/* The LVT entry of IBS; 0, with the skip recorded, if firmware left none to use. */
+uint32_t usable_ibs_lvt(void);
+
+/*
+ * Unmasks that entry, as a driver has it, for a check that polls. Its interrupts stay pending, so
+ * no handler runs among the sampled ops. A survey does this by itself.
+ */
+void prepare_polling(void);
+
+/* As expect(), but on a part with an erratum for `symptom`, breaking the rule is a known failure. */
+bool expect_or_known(const struct pmu *pmu, enum symptom symptom, bool holds, const char *text);
+
+/* A survey samples one workload at varied periods, first where it lies and then mirrored. */
+struct survey {
+    const struct pmu *pmu;
+    const struct ibs_sampler *sampler;
+    const struct ibs_workload *workload;
+    uint64_t options; /* more bits for the control */
+    bool filtered;    /* few tags give a sample, so each try lasts many periods */
+    bool one_period;
+
+    unsigned tries, samples, hits; /* so far; a hit is a sample inside the workload */
+    bool spoiled;
+    /* Of the latest sample: */
+    struct ibs_sample sample;
+    struct ibs_place place;
+    bool mirrored;
+    uint64_t address;            /* of the op or the fetch */
+    const struct ibs_site *site; /* the instruction that starts there, if any */
+};
+
+struct survey op_survey(const struct pmu *pmu, const struct ibs_workload *workload);
+struct survey fetch_survey(const struct pmu *pmu, const struct ibs_workload *workload);
+
+/* Each takes samples up to the next of its kind, and is false at the survey's end. */
+bool next_sample(struct survey *survey);
+/* An op with a valid address, or a completed fetch, inside the workload. */
+bool next_hit(struct survey *survey);
+/* An op that is one of the workload's instructions, and is not fused with another. */
+bool next_op(struct survey *survey);
+/* Such an op that accesses the workload's memory and gives the linear address. */
+bool next_access(struct survey *survey);
+
+static inline uint64_t sampled(const struct survey *survey, uint32_t msr)
+{
+    return ibs_value(&survey->sample, msr);
+}
+
+bool sample_is_fused(const struct survey *survey);
+
+/* Compares bits of the latest sample, and ends the survey if they differ. */
+bool expect_sampled(struct survey *survey, enum grade grade, uint32_t msr, uint64_t mask,
+                    uint64_t want, const char *text);
+/* After a survey, unless it ended that way. */
+void expect_seen(const struct survey *survey, enum grade grade, bool seen, const char *what);
+
+/*
+ * Real samples of a warm loop show a miss now and then, after an SMI or a sibling's work. So a
+ * flag counts as wrong only if more than one sample in four has it.
+ */
+struct tally {
+    unsigned samples;
+    uint8_t ones[64];
+};
+void tally_add(struct tally *tally, uint64_t flags);
+uint64_t tally_frequent(const struct tally *tally);
+/* No bit of `mask` is frequent in a tally of the register at `msr`. */
+bool expect_rare(enum grade grade, const struct tally *tally, uint32_t msr, uint64_t mask,
+                 const char *text);
+
+#endif
