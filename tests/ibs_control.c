@@ -40,9 +40,9 @@ static void registers(const struct pmu *pmu)
 {
     uint32_t promised = IBS_REGISTER(MSR_IBS_CTL);
 
-    FOR_EACH_SAMPLER(sampler, pmu)
+    FOR_EACH_SAMPLER (sampler, pmu)
         promised |= IBS_REGISTER(sampler->control) | sampler->registers;
-    FOR_EACH_BIT(offset, promised)
+    FOR_EACH_BIT (offset, promised)
         expect_readable(MUST, IBS_FIRST_MSR + offset, NULL);
 }
 CHECK(registers, .id = "ibs.registers",
@@ -51,7 +51,7 @@ CHECK(registers, .id = "ibs.registers",
 
 static void control(const struct pmu *pmu)
 {
-    FOR_EACH_SAMPLER(sampler, pmu) {
+    FOR_EACH_SAMPLER (sampler, pmu) {
         uint64_t fields = sampler->max_count | sampler->l3_miss_only | sampler->options;
         uint64_t state = sampler->enable | sampler->valid;
 

@@ -58,13 +58,13 @@ static uint64_t passes_to_sample(const struct pmu *pmu, const struct ibs_sampler
 static void sample(const struct pmu *pmu)
 {
     prepare_polling();
-    FOR_EACH_SAMPLER(sampler, pmu) {
+    FOR_EACH_SAMPLER (sampler, pmu) {
         uint64_t control = ibs_control(sampler, sampler->min_period);
 
         expect(MUST,
                !(run_calls(sampler, control & ~sampler->enable, AMPLE_PASSES) & sampler->valid),
                "the %s sampler took a sample with En clear", sampler->name);
-        FOR_EACH_ATTEMPT(attempt) {
+        FOR_EACH_ATTEMPT (attempt) {
             expect(MUST, run_once(pmu, sampler, control, &ibs_calls, AMPLE_PASSES) & sampler->valid,
                    "the %s sampler took no sample", sampler->name);
         }
@@ -82,7 +82,7 @@ static void expect_held(const struct ibs_sampler *sampler)
     ibs_read_sample(sampler, &first);
     job_run((struct job){&workload_branches, .passes = AMPLE_PASSES});
     ibs_read_sample(sampler, &later);
-    FOR_EACH_BIT(offset, IBS_REGISTER(sampler->control) | sampler->registers) {
+    FOR_EACH_BIT (offset, IBS_REGISTER(sampler->control) | sampler->registers) {
         if (!expect_bits(MUST, IBS_FIRST_MSR + offset, UINT64_MAX, 0,
                          first.registers[offset] ^ later.registers[offset],
                          "bits that changed while Val was set"))
@@ -93,11 +93,11 @@ static void expect_held(const struct ibs_sampler *sampler)
 static void rearm(const struct pmu *pmu)
 {
     prepare_polling();
-    FOR_EACH_SAMPLER(sampler, pmu) {
+    FOR_EACH_SAMPLER (sampler, pmu) {
         uint64_t control = ibs_control(sampler, SHORT_PERIOD);
         uint64_t longest = ibs_control(sampler, ibs_longest_period(sampler));
 
-        FOR_EACH_ATTEMPT(attempt) {
+        FOR_EACH_ATTEMPT (attempt) {
             if (expect(MUST, run_calls(sampler, control, AMPLE_PASSES) & sampler->valid,
                        "the %s sampler took no sample", sampler->name)) {
                 expect_held(sampler);
@@ -141,14 +141,14 @@ static uint64_t period_without(uint64_t events)
 static void max_count(const struct pmu *pmu)
 {
     prepare_polling();
-    FOR_EACH_SAMPLER(sampler, pmu) {
+    FOR_EACH_SAMPLER (sampler, pmu) {
         bool holds = true;
 
         for (uint64_t events = IBS_PERIOD_STEP; holds && events < ibs_longest_period(sampler);
              events *= 2) {
             uint64_t period = period_without(events);
 
-            FOR_EACH_ATTEMPT(attempt) {
+            FOR_EACH_ATTEMPT (attempt) {
                 holds = expect(grade_of_difference(events),
                                samples_sooner(pmu, sampler, ibs_control(sampler, period),
                                               ibs_control(sampler, period + events)),
@@ -173,7 +173,7 @@ static bool expect_counts_from(const struct pmu *pmu, const struct ibs_sampler *
     uint64_t most = COUNTED_PASSES * ibs_calls.site_count * MOST_EVENTS_PER_INSTRUCTION;
     bool holds = false;
 
-    FOR_EACH_ATTEMPT(attempt) {
+    FOR_EACH_ATTEMPT (attempt) {
         *after = run_once(pmu, sampler, with_count(sampler, ibs_longest_period(sampler), start),
                           &ibs_calls, COUNTED_PASSES);
         holds = expect_count(MUST, start + COUNTED_PASSES, start + most,
@@ -186,7 +186,7 @@ static bool expect_counts_from(const struct pmu *pmu, const struct ibs_sampler *
 static void count(const struct pmu *pmu)
 {
     prepare_polling();
-    FOR_EACH_SAMPLER(sampler, pmu) {
+    FOR_EACH_SAMPLER (sampler, pmu) {
         uint64_t after = 0;
         bool holds = sampler->count && expect_counts_from(pmu, sampler, 0, &after);
         uint64_t first = after;
@@ -210,14 +210,14 @@ CHECK(count, .id = "ibs.count",
 static void head_start(const struct pmu *pmu)
 {
     prepare_polling();
-    FOR_EACH_SAMPLER(sampler, pmu) {
+    FOR_EACH_SAMPLER (sampler, pmu) {
         bool holds = sampler->count;
 
         for (uint64_t events = IBS_PERIOD_STEP; holds && events < ibs_longest_period(sampler);
              events *= 2) {
             uint64_t period = SHORT_PERIOD + events;
 
-            FOR_EACH_ATTEMPT(attempt) {
+            FOR_EACH_ATTEMPT (attempt) {
                 holds = expect(grade_of_difference(events),
                                samples_sooner(pmu, sampler, with_count(sampler, period, events),
                                               ibs_control(sampler, period)),
@@ -263,7 +263,7 @@ static void period_in_ops(const struct pmu *pmu)
     uint64_t slack = MEASURED_PERIOD / 4;
 
     prepare_polling();
-    FOR_EACH_ATTEMPT(attempt) {
+    FOR_EACH_ATTEMPT (attempt) {
         uint64_t passes = multiply_passes(pmu, ibs_control(&pmu->ibs.op, MEASURED_PERIOD));
 
         expect_count(MUST, MEASURED_PERIOD - slack, MEASURED_PERIOD + slack,
@@ -286,7 +286,7 @@ static void period_in_cycles(const struct pmu *pmu)
         return;
     }
     prepare_polling();
-    FOR_EACH_ATTEMPT(attempt) {
+    FOR_EACH_ATTEMPT (attempt) {
         uint64_t passes = multiply_passes(pmu, control);
         uint64_t once = measure(counter, select, (struct job){&multiplies, .passes = passes});
         uint64_t twice = measure(counter, select, (struct job){&multiplies, .passes = 2 * passes});

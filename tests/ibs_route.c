@@ -35,8 +35,8 @@ static void interrupt(const struct pmu *pmu)
     if (!lvt)
         return;
     interrupt_route(APIC_LVTPC, VECTOR_OF_LVTPC);
-    FOR_EACH_SAMPLER(sampler, pmu) {
-        FOR_EACH_ATTEMPT(attempt) {
+    FOR_EACH_SAMPLER (sampler, pmu) {
+        FOR_EACH_ATTEMPT (attempt) {
             bool holds = true;
 
             /* An interrupt may come after its sampler has stopped, and pass for the next. */
@@ -61,7 +61,7 @@ static void lvt_stays_open(const struct pmu *pmu)
 
     if (!lvt)
         return;
-    FOR_EACH_ATTEMPT(attempt) {
+    FOR_EACH_ATTEMPT (attempt) {
         if (attempt)
             interrupt_drain();
         interrupt_route(lvt, LVT_NMI);
@@ -82,13 +82,13 @@ static void lvt_mask(const struct pmu *pmu)
         return;
     interrupt_route(APIC_LVTPC, VECTOR_OF_LVTPC);
     interrupt_route(lvt, LVT_NMI | LVT_MASKED);
-    FOR_EACH_ATTEMPT(attempt) {
+    FOR_EACH_ATTEMPT (attempt) {
         interrupt_forget();
-        FOR_EACH_SAMPLER(sampler, pmu)
+        FOR_EACH_SAMPLER (sampler, pmu)
             pmu_write(sampler->control, ibs_control(sampler, SHORT_PERIOD));
         interrupt_drain();
         expect_count(MUST, 0, 0, interrupt_log()->count, "interrupts with the entry masked");
-        FOR_EACH_SAMPLER(sampler, pmu)
+        FOR_EACH_SAMPLER (sampler, pmu)
             ibs_stop(pmu, sampler);
     }
 }

@@ -2,14 +2,14 @@
 #include "kernel/paging.h"
 #include "tests/support/ibs.h"
 
-#define TLB_MISSES   (FETCH_L1_TLB_MISS | FETCH_L2_TLB_MISS)
+#define TLB_MISSES (FETCH_L1_TLB_MISS | FETCH_L2_TLB_MISS)
 
 /* 2048 cycles and more: no fetch from a warm loop takes that long. */
 #define LONG_FETCH_LATENCY BITS(47, 43)
 
 static void fetch_address(const struct pmu *pmu)
 {
-    FOR_EACH_ATTEMPT(attempt) {
+    FOR_EACH_ATTEMPT (attempt) {
         struct survey survey = fetch_survey(pmu, &ibs_branches);
         unsigned hits[2] = {0};
 
@@ -34,8 +34,9 @@ static void fetch_not_null(const struct pmu *pmu)
     expect_or_known(pmu, SYMPTOM_IBS_FETCH_ADDRESS_ZERO, !null,
                     "a completed fetch has the linear address 0");
 }
-CHECK(fetch_not_null, .id = "ibs.fetch_not_null", .rule = "No valid fetch sample lacks its address.",
-      .source = LINUX_IBS "; erratum 1197", .needs = {FEATURE_IBS_FETCH}, .after = "ibs.sample");
+CHECK(fetch_not_null, .id = "ibs.fetch_not_null",
+      .rule = "No valid fetch sample lacks its address.", .source = LINUX_IBS "; erratum 1197",
+      .needs = {FEATURE_IBS_FETCH}, .after = "ibs.sample");
 
 static bool next_translated(struct survey *survey)
 {
@@ -50,7 +51,7 @@ static void fetch_physical(const struct pmu *pmu)
 {
     uint64_t code = ibs_place_of(&ibs_branches, false).code;
 
-    FOR_EACH_ATTEMPT(attempt) {
+    FOR_EACH_ATTEMPT (attempt) {
         struct survey survey = fetch_survey(pmu, &ibs_branches);
         bool seen = false;
 
@@ -77,7 +78,7 @@ static void fetch_page_size(const struct pmu *pmu)
     enum grade grade = pmu->part.under_hypervisor ? SHOULD : MUST;
     bool seen_shifted = false;
 
-    FOR_EACH_ATTEMPT(attempt) {
+    FOR_EACH_ATTEMPT (attempt) {
         struct survey survey = fetch_survey(pmu, &ibs_calls);
 
         while (next_translated(&survey)) {
@@ -121,7 +122,7 @@ static void fetch_hits(const struct pmu *pmu)
         misses |= FETCH_L2_MISS;
     if (pmu->has[FEATURE_IBS_ZEN4])
         misses |= FETCH_L3_MISS;
-    FOR_EACH_ATTEMPT(attempt) {
+    FOR_EACH_ATTEMPT (attempt) {
         struct tally tally = tally_fetches(pmu, MSR_IBS_FETCH_CTL);
 
         expect_rare(MUST, &tally, MSR_IBS_FETCH_CTL, misses, "misses in a warm loop");
@@ -136,7 +137,7 @@ CHECK(fetch_hits, .id = "ibs.fetch_hits",
 
 static void fetch_refill(const struct pmu *pmu)
 {
-    FOR_EACH_ATTEMPT(attempt) {
+    FOR_EACH_ATTEMPT (attempt) {
         struct tally tally = tally_fetches(pmu, MSR_IBS_FETCH_EXTENDED);
         struct survey survey = fetch_survey(pmu, &ibs_cold_pages);
         bool missed = false;
@@ -160,7 +161,7 @@ CHECK(fetch_refill, .id = "ibs.fetch_refill",
 
 static void fetch_random(const struct pmu *pmu)
 {
-    FOR_EACH_ATTEMPT(attempt) {
+    FOR_EACH_ATTEMPT (attempt) {
         struct survey survey = fetch_survey(pmu, &ibs_branches);
         uint64_t offsets_or = 0;
         uint64_t offsets_and = UINT64_MAX;

@@ -9,7 +9,7 @@
 
 static void op_address(const struct pmu *pmu)
 {
-    FOR_EACH_ATTEMPT(attempt) {
+    FOR_EACH_ATTEMPT (attempt) {
         struct survey survey = op_survey(pmu, &ibs_accesses);
         unsigned hits[2] = {0};
         bool astray = false;
@@ -29,7 +29,7 @@ CHECK(op_address, .id = "ibs.op_address",
 
 static void rip_invalid(const struct pmu *pmu)
 {
-    FOR_EACH_ATTEMPT(attempt) {
+    FOR_EACH_ATTEMPT (attempt) {
         struct survey survey = op_survey(pmu, &ibs_multiplies);
         unsigned invalid = 0;
 
@@ -38,8 +38,9 @@ static void rip_invalid(const struct pmu *pmu)
         expect(MUST, 2 * invalid <= survey.samples, "most samples of plain ops have RipInvalid");
     }
 }
-CHECK(rip_invalid, .id = "ibs.rip_invalid", .rule = "IbsRipInvalid marks only a minority of samples.",
-      .source = APM_IBS, .needs = {FEATURE_IBS_RIP_INVALID}, .after = "ibs.sample");
+CHECK(rip_invalid, .id = "ibs.rip_invalid",
+      .rule = "IbsRipInvalid marks only a minority of samples.", .source = APM_IBS,
+      .needs = {FEATURE_IBS_RIP_INVALID}, .after = "ibs.sample");
 
 /* What IbsOpData should say of `site`. Where a branch may go either way, the sample decides. */
 static uint64_t branch_flags(const struct ibs_site *site, uint64_t data)
@@ -54,7 +55,7 @@ static uint64_t branch_flags(const struct ibs_site *site, uint64_t data)
 
 static void branch(const struct pmu *pmu)
 {
-    FOR_EACH_ATTEMPT(attempt) {
+    FOR_EACH_ATTEMPT (attempt) {
         struct survey survey = op_survey(pmu, &ibs_branches);
         struct tally branches = {0};
         uint64_t seen = 0;
@@ -96,7 +97,7 @@ static void expect_target(struct survey *survey, const struct ibs_site *site)
 
 static void branch_target(const struct pmu *pmu)
 {
-    FOR_EACH_ATTEMPT(attempt) {
+    FOR_EACH_ATTEMPT (attempt) {
         struct survey survey = op_survey(pmu, &ibs_branches);
         bool seen = false;
 
@@ -115,7 +116,7 @@ CHECK(branch_target, .id = "ibs.branch_target",
 
 static void fused(const struct pmu *pmu)
 {
-    FOR_EACH_ATTEMPT(attempt) {
+    FOR_EACH_ATTEMPT (attempt) {
         struct survey survey = op_survey(pmu, &ibs_compares);
         const struct ibs_site *last = &ibs_compares.sites[ibs_compares.site_count - 1];
 
@@ -141,7 +142,7 @@ CHECK(fused, .id = "ibs.fused",
 
 static void op_latency(const struct pmu *pmu)
 {
-    FOR_EACH_ATTEMPT(attempt) {
+    FOR_EACH_ATTEMPT (attempt) {
         struct survey survey = op_survey(pmu, &ibs_multiplies);
         struct tally tally = {0};
         bool ordered = true;

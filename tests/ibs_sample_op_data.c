@@ -12,7 +12,7 @@ static uint64_t data3(const struct survey *survey)
 
 static void load_store(const struct pmu *pmu)
 {
-    FOR_EACH_ATTEMPT(attempt) {
+    FOR_EACH_ATTEMPT (attempt) {
         struct survey survey = op_survey(pmu, &ibs_accesses);
         uint64_t seen = 0;
 
@@ -40,16 +40,16 @@ CHECK(load_store, .id = "ibs.load_store",
 /* Each CPU has memory of its own, so the evidence is the bits that are wrong. */
 static void expect_address(struct survey *survey, uint32_t msr, uint64_t memory)
 {
-    survey->spoiled |=
-        !expect_bits(MUST, msr, UINT64_MAX, 0, sampled(survey, msr) ^ (memory + survey->site->operand),
-                     "bits that differ from the address of the access");
+    survey->spoiled |= !expect_bits(MUST, msr, UINT64_MAX, 0,
+                                    sampled(survey, msr) ^ (memory + survey->site->operand),
+                                    "bits that differ from the address of the access");
 }
 
 static void data_address(const struct pmu *pmu)
 {
     uint64_t physical = ibs_place_of(&ibs_accesses, false).memory;
 
-    FOR_EACH_ATTEMPT(attempt) {
+    FOR_EACH_ATTEMPT (attempt) {
         struct survey survey = op_survey(pmu, &ibs_accesses);
         bool seen = false;
 
@@ -74,7 +74,7 @@ static void data_page_size(const struct pmu *pmu)
     /* The page-size field has the same two bits, and is valid after a TLB miss too. */
     uint64_t spoilers = pmu->has[FEATURE_IBS_PAGE_SIZE] ? 0 : DATA_L1_TLB_MISS;
 
-    FOR_EACH_ATTEMPT(attempt) {
+    FOR_EACH_ATTEMPT (attempt) {
         struct survey survey = op_survey(pmu, &ibs_accesses);
         bool seen = false;
 
@@ -97,7 +97,7 @@ static void data_kind(const struct pmu *pmu)
     uint64_t flags = DATA_LOCKED | DATA_MISALIGNED | DATA_WC | DATA_UC |
                      (pmu->ibs.describes_access ? DATA_PREFETCH : 0);
 
-    FOR_EACH_ATTEMPT(attempt) {
+    FOR_EACH_ATTEMPT (attempt) {
         struct survey survey = op_survey(pmu, &ibs_oddities);
         bool seen = false;
 
@@ -150,7 +150,7 @@ static void data_cache(const struct pmu *pmu)
 {
     uint64_t misses = DATA_CACHE_MISS | (pmu->ibs.describes_access ? DATA_L2_MISS : 0);
 
-    FOR_EACH_ATTEMPT(attempt) {
+    FOR_EACH_ATTEMPT (attempt) {
         uint64_t cold = cold_flags(pmu, &ibs_cold_data);
         struct tally warm = tally_warm_loads(pmu, MSR_IBS_OP_DATA3);
 
@@ -170,7 +170,7 @@ static void data_tlb(const struct pmu *pmu)
     uint64_t sticky = pmu->has[FEATURE_IBS_PAGE_SIZE] ? DATA_L2_TLB_MISS : STICKY_BITS;
     uint64_t misses = DATA_L1_TLB_MISS | DATA_L2_TLB_MISS;
 
-    FOR_EACH_ATTEMPT(attempt) {
+    FOR_EACH_ATTEMPT (attempt) {
         uint64_t cold = cold_flags(pmu, &ibs_cold_pages);
         struct tally warm = tally_warm_loads(pmu, MSR_IBS_OP_DATA3);
 
@@ -187,7 +187,7 @@ CHECK(data_tlb, .id = "ibs.data_tlb",
 
 static void prefetch(const struct pmu *pmu)
 {
-    FOR_EACH_ATTEMPT(attempt) {
+    FOR_EACH_ATTEMPT (attempt) {
         struct survey survey = op_survey(pmu, &ibs_oddities);
         struct tally tally = {0};
 
@@ -204,7 +204,7 @@ CHECK(prefetch, .id = "ibs.prefetch", .rule = "A prefetch of a cached line shows
 
 static void resync(const struct pmu *pmu)
 {
-    FOR_EACH_ATTEMPT(attempt) {
+    FOR_EACH_ATTEMPT (attempt) {
         struct tally warm = tally_warm_loads(pmu, MSR_IBS_OP_DATA4);
 
         expect_rare(MUST, &warm, MSR_IBS_OP_DATA4, OP_LOAD_RESYNC,

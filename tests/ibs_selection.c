@@ -12,7 +12,7 @@ static struct survey filtered(struct survey survey, uint64_t options)
 
 static void op_l3_filter(const struct pmu *pmu)
 {
-    FOR_EACH_ATTEMPT(attempt) {
+    FOR_EACH_ATTEMPT (attempt) {
         struct survey survey = filtered(op_survey(pmu, &ibs_cold_data), OP_L3_MISS_ONLY);
 
         while (next_op(&survey))
@@ -27,7 +27,7 @@ CHECK(op_l3_filter, .id = "ibs.op_l3_filter",
 
 static void fetch_l3_filter(const struct pmu *pmu)
 {
-    FOR_EACH_ATTEMPT(attempt) {
+    FOR_EACH_ATTEMPT (attempt) {
         struct survey survey = fetch_survey(pmu, &ibs_cold_pages);
 
         survey.options = FETCH_L3_MISS_ONLY;
@@ -41,7 +41,8 @@ CHECK(fetch_l3_filter, .id = "ibs.fetch_l3_filter",
       .rule = "With L3MissOnly, fetch sampling keeps only fetches that missed the L3.",
       .source = APM_IBS, .needs = {FEATURE_IBS_FETCH, FEATURE_IBS_ZEN4}, .after = "ibs.fetch_hits");
 
-/* Samples with that value in the threshold field, and counts those that should have been dropped. */
+/* Samples with that value in the threshold field, and counts those that should have been dropped.
+ */
 static unsigned count_leaks(const struct pmu *pmu, uint64_t options, unsigned field,
                             unsigned *passed)
 {
@@ -67,7 +68,7 @@ static void latency_filter(const struct pmu *pmu)
     /* No bit of the threshold, then each in turn. Erratum 1606 asks for the L3-miss filter too. */
     for (unsigned field = 0; to_field(field, OP_LATENCY_THRESHOLD) || !field;
          field = field ? 2 * field : 1) {
-        FOR_EACH_ATTEMPT(attempt) {
+        FOR_EACH_ATTEMPT (attempt) {
             expect(MUST, !count_leaks(pmu, OP_L3_MISS_ONLY, field, &passed),
                    "a faster op passed a threshold of %u cycles", (field + 1) * OP_LATENCY_STEP);
             expect(SHOULD, passed || field, "no load from memory passed the lowest threshold");
@@ -83,7 +84,7 @@ static void latency_alone(const struct pmu *pmu)
 {
     unsigned passed = 0;
 
-    FOR_EACH_ATTEMPT(attempt) {
+    FOR_EACH_ATTEMPT (attempt) {
         expect_or_known(pmu, SYMPTOM_IBS_LATENCY_FILTER_LEAKS, !count_leaks(pmu, 0, 0, &passed),
                         "a faster op passed the latency filter without L3MissOnly");
     }

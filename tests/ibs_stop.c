@@ -22,7 +22,7 @@ static void stop(const struct pmu *pmu)
         return;
     interrupt_route(lvt, LVT_NMI);
     interrupt_on_arrival(end_storm, &lvt);
-    FOR_EACH_SAMPLER(sampler, pmu) {
+    FOR_EACH_SAMPLER (sampler, pmu) {
         for (unsigned passes = 1; passes <= LONGEST_RUN_PASSES; passes++) {
             interrupt_forget();
             ibs_run(sampler, ibs_control(sampler, sampler->min_period), place, passes);

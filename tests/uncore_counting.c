@@ -29,7 +29,8 @@ static uint64_t count_from(struct shared_unit unit, unsigned counter, uint64_t s
     uint64_t value = start;
 
     for (unsigned attempt = 0; attempt < MAX_ATTEMPTS && value == start; attempt++)
-        value = count_traffic(unit, counter, unit.facts->traffic | unit.facts->enable, start, attempt);
+        value =
+            count_traffic(unit, counter, unit.facts->traffic | unit.facts->enable, start, attempt);
     return value;
 }
 
@@ -39,7 +40,7 @@ static void enable(const struct pmu *pmu, enum unit kind)
     bool unreliable = kind == UNIT_LLC && erratum_find(&pmu->part, SYMPTOM_LLC_EVENTS_UNRELIABLE);
     counter_set still = 0;
 
-    FOR_EACH_COUNTER(counter, unit.bank->present) {
+    FOR_EACH_COUNTER (counter, unit.bank->present) {
         enum grade grade = counter_grade(unit, counter);
 
         expect_count(grade, 0, 0, count_traffic(unit, counter, unit.facts->traffic, 0, 0),
@@ -55,7 +56,9 @@ static void enable(const struct pmu *pmu, enum unit kind)
     expect(SHOULD, !still, "counters %#lx stand still on event select %#lx", still,
            unit.facts->traffic);
 }
-#define ENABLE .scope = SCOPE_UNIT, .rule = "Each counter of the unit counts while its EN is set, and only then."
+#define ENABLE                                                                                     \
+    .scope = SCOPE_UNIT,                                                                           \
+    .rule = "Each counter of the unit counts while its EN is set, and only then."
 UNIT_CHECK(nb, NB, enable, ENABLE, .after = "uncore.nb_distinct");
 UNIT_CHECK(llc, LLC, enable, ENABLE, .after = "uncore.llc_distinct");
 UNIT_CHECK(umc, UMC, enable, ENABLE, .after = "uncore.umc_distinct");
@@ -66,7 +69,7 @@ static void wraps(const struct pmu *pmu, enum unit kind)
     uint64_t full = low_bits(unit.bank->width);
     bool counted = false;
 
-    FOR_EACH_COUNTER(counter, unit.bank->present) {
+    FOR_EACH_COUNTER (counter, unit.bank->present) {
         if (!count_from(unit, counter, 0))
             continue;
         counted = true;
@@ -76,7 +79,9 @@ static void wraps(const struct pmu *pmu, enum unit kind)
     if (!counted)
         record_skip("no counter of the unit counted");
 }
-#define WRAPS .scope = SCOPE_UNIT, .rule = "The carry crosses all 48 bits of the unit's counters, which wrap."
+#define WRAPS                                                                                      \
+    .scope = SCOPE_UNIT, .rule = "The carry crosses all 48 bits of the unit's counters, which "    \
+                                 "wrap."
 UNIT_CHECK(nb, NB, wraps, WRAPS, .after = "uncore.nb_enable");
 UNIT_CHECK(llc, LLC, wraps, WRAPS, .after = "uncore.llc_enable");
 
@@ -86,7 +91,7 @@ static void saturates(const struct pmu *pmu, enum unit kind)
     uint64_t full = low_bits(unit.bank->width);
     uint64_t bits = UMC_OVERFLOW | full;
 
-    FOR_EACH_COUNTER(counter, unit.bank->present) {
+    FOR_EACH_COUNTER (counter, unit.bank->present) {
         enum grade grade = counter_grade(unit, counter);
         uint32_t msr = bank_value(unit.bank, counter);
 
@@ -105,7 +110,7 @@ static void rdpmc(const struct pmu *pmu, enum unit kind)
     /* RDPMC has no index for counters past the known ones. */
     counter_set counters = unit.bank->present & low_bits(FABRIC_COUNTERS);
 
-    FOR_EACH_COUNTER(counter, counters) {
+    FOR_EACH_COUNTER (counter, counters) {
         enum grade grade = counter_grade(unit, counter);
         uint32_t msr = bank_value(unit.bank, counter);
         uint32_t index = shared_rdpmc_index(kind, counter);

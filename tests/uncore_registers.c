@@ -35,7 +35,7 @@ static void listed(const struct pmu *pmu, enum unit kind)
 {
     struct shared_unit unit = shared_unit(pmu, kind);
 
-    FOR_EACH_COUNTER(counter, unit.bank->present) {
+    FOR_EACH_COUNTER (counter, unit.bank->present) {
         if (expect_readable(counter_grade(unit, counter), bank_select(unit.bank, counter), NULL))
             expect_readable(counter_grade(unit, counter), bank_value(unit.bank, counter), NULL);
     }
@@ -43,7 +43,8 @@ static void listed(const struct pmu *pmu, enum unit kind)
     if (unit.facts->count_in_cpuid)
         expect_no_more(unit);
 }
-#define LISTED .scope = SCOPE_UNIT, .rule = "The unit has the counters that CPUID lists, and no more."
+#define LISTED                                                                                     \
+    .scope = SCOPE_UNIT, .rule = "The unit has the counters that CPUID lists, and no more."
 UNIT_CHECK(nb, NB, listed, LISTED);
 UNIT_CHECK(llc, LLC, listed, LISTED);
 UNIT_CHECK(umc, UMC, listed, LISTED);
@@ -54,7 +55,7 @@ static void holds(const struct pmu *pmu, enum unit kind)
     uint64_t bits = unit.bank->select_bits;
     uint64_t sure = unit.facts->layout_attested ? bits : bits & (SELECT_EVENT | unit.facts->enable);
 
-    FOR_EACH_COUNTER(counter, unit.bank->present) {
+    FOR_EACH_COUNTER (counter, unit.bank->present) {
         enum grade grade = counter_grade(unit, counter);
         uint32_t select = bank_select(unit.bank, counter);
 
@@ -64,7 +65,8 @@ static void holds(const struct pmu *pmu, enum unit kind)
     }
 }
 #define HOLDS                                                                                      \
-    .scope = SCOPE_UNIT, .rule = "Each defined bit of the unit's selects and counters holds 0 and 1."
+    .scope = SCOPE_UNIT,                                                                           \
+    .rule = "Each defined bit of the unit's selects and counters holds 0 and 1."
 UNIT_CHECK(nb, NB, holds, HOLDS, .after = "uncore.nb_listed");
 UNIT_CHECK(llc, LLC, holds, HOLDS, .after = "uncore.llc_listed");
 UNIT_CHECK(umc, UMC, holds, HOLDS, .after = "uncore.umc_listed");
@@ -80,7 +82,7 @@ static uint64_t digest(const struct bank *bank)
 {
     uint64_t sum = 0;
 
-    FOR_EACH_BIT(counter, bank->present) {
+    FOR_EACH_BIT (counter, bank->present) {
         uint64_t select = 0;
         uint64_t value = 0;
 
@@ -98,11 +100,11 @@ static void expect_apart(struct shared_unit unit, const struct bank *other, cons
     counter_set counters = usable_counters(bank->present);
     uint64_t before = digest(other);
 
-    FOR_EACH_BIT(counter, counters) {
+    FOR_EACH_BIT (counter, counters) {
         for (uint32_t msr = bank_select(bank, counter); msr <= bank_value(bank, counter); msr++)
             pmu_write(msr, tag_of(bank, msr));
     }
-    FOR_EACH_COUNTER(counter, counters) {
+    FOR_EACH_COUNTER (counter, counters) {
         for (uint32_t msr = bank_select(bank, counter); msr <= bank_value(bank, counter); msr++)
             expect_register(counter_grade(unit, counter), msr, SELECT_EVENT, tag_of(bank, msr),
                             "its own value, after writes to the others");
@@ -168,7 +170,7 @@ static void take_turn(const struct pmu *pmu, void *argument)
     bool judged = !unit.facts->may_be_per_node ||
                   cpu_at(turn->cpu)->node_id == cpu_at(turn->previous)->node_id;
 
-    FOR_EACH_COUNTER(counter, unit.bank->present) {
+    FOR_EACH_COUNTER (counter, unit.bank->present) {
         uint32_t msr = bank_value(unit.bank, counter);
         /* The topology that a hypervisor shows need not be the hardware's. */
         enum grade grade = pmu->part.under_hypervisor ? SHOULD : counter_grade(unit, counter);

@@ -52,7 +52,7 @@ static void visit_ibs(const struct pmu *pmu, unit_set units, register_visitor vi
 
     if (!(units & BIT(UNIT_IBS)) || !pmu->has[FEATURE_IBS])
         return;
-    FOR_EACH_SAMPLER(sampler, pmu)
+    FOR_EACH_SAMPLER (sampler, pmu)
         visit_sampler(sampler, visit, context);
     visit(MSR_IBS_CTL, ROLE_SETTING, context);
     for (unsigned entry = 0; features & EXTENDED_ECX_EXT_APIC && entry < APIC_USUAL_LVT_COUNT;
@@ -64,7 +64,7 @@ static void reset_ibs(const struct pmu *pmu, unit_set units)
 {
     if (!(units & BIT(UNIT_IBS)))
         return;
-    FOR_EACH_SAMPLER(sampler, pmu)
+    FOR_EACH_SAMPLER (sampler, pmu)
         ibs_stop(pmu, sampler);
 }
 

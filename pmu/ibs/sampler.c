@@ -64,7 +64,7 @@ uint64_t ibs_run(const struct ibs_sampler *sampler, uint64_t control, struct ibs
 
 void ibs_read_sample(const struct ibs_sampler *sampler, struct ibs_sample *sample)
 {
-    FOR_EACH_BIT(offset, IBS_REGISTER(sampler->control) | sampler->registers)
+    FOR_EACH_BIT (offset, IBS_REGISTER(sampler->control) | sampler->registers)
         sample->registers[offset] = pmu_read(IBS_FIRST_MSR + offset);
 }
 

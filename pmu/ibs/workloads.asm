@@ -4,9 +4,6 @@
 
 %include "kernel/guard.inc"
 
-bits 64
-default rel
-
 PLAIN       equ 0
 LOAD        equ 0x1
 STORE       equ 0x2

@@ -132,7 +132,8 @@ bool next_hit(struct survey *survey)
 
 bool sample_is_fused(const struct survey *survey)
 {
-    return survey->pmu->has[FEATURE_IBS_FUSED_BRANCH] && sampled(survey, MSR_IBS_OP_DATA) & OP_FUSED;
+    return survey->pmu->has[FEATURE_IBS_FUSED_BRANCH] &&
+           sampled(survey, MSR_IBS_OP_DATA) & OP_FUSED;
 }
 
 bool next_op(struct survey *survey)
@@ -156,7 +157,8 @@ bool next_access(struct survey *survey)
 bool expect_sampled(struct survey *survey, enum grade grade, uint32_t msr, uint64_t mask,
                     uint64_t want, const char *text)
 {
-    bool holds = expect_bits(grade, msr, mask, want & mask, sampled(survey, msr) & mask, "%s", text);
+    bool holds =
+        expect_bits(grade, msr, mask, want & mask, sampled(survey, msr) & mask, "%s", text);
 
     survey->spoiled |= !holds;
     return holds;
@@ -170,7 +172,7 @@ void expect_seen(const struct survey *survey, enum grade grade, bool seen, const
 void tally_add(struct tally *tally, uint64_t flags)
 {
     tally->samples++;
-    FOR_EACH_BIT(bit, flags)
+    FOR_EACH_BIT (bit, flags)
         tally->ones[bit]++;
 }
 

@@ -20,7 +20,8 @@ uint32_t usable_ibs_lvt(void);
  */
 void prepare_polling(void);
 
-/* As expect(), but on a part with an erratum for `symptom`, breaking the rule is a known failure. */
+/* As expect(), but on a part with an erratum for `symptom`, breaking the rule is a known failure.
+ */
 bool expect_or_known(const struct pmu *pmu, enum symptom symptom, bool holds, const char *text);
 
 /* A survey samples one workload at varied periods, first where it lies and then mirrored. */
