@@ -53,9 +53,9 @@ struct pmusim_host {
 
 /* ---- The machine ---- */
 
-/* As QEMU's -smp: CPU numbers count threads first, then cores, dies and sockets. 0 means 1. */
+/* As QEMU's -smp: CPU numbers count threads first, then cores, dies and sockets. */
 struct pmusim_topology {
-    unsigned cpus;
+    unsigned cpus;            /* 0: one for each block of the CPUID file */
     unsigned dies_per_socket; /* a die has one L3 */
     unsigned cores_per_die;
     unsigned threads_per_core;

@@ -1,0 +1,182 @@
+/* Event codes, from Linux's perf event lists, and family 15h's constraints, from amd/core.c. */
+#include "sim/model/amd/amd.h"
+
+#define ANY_ZEN 0xff
+
+enum {
+    LOW_CODE_BITS = 8,
+    MOST_PER_CYCLE = 15
+};
+
+static const struct event {
+    uint16_t code;
+    uint8_t unit_mask; /* one of these bits must be set; 0 if the mask is ignored */
+    uint32_t signals;
+    enum sim_weight weight;
+    uint8_t first_zen, last_zen;
+    uint8_t listed_from_family; /* older parts may lack it */
+    uint8_t listed_from_zen;    /* likewise */
+} events[] = {
+    {AMD_EVENT_FLOPS, 0x0f, SIM_FLOP, SIM_FLOPS, 0, ANY_ZEN, AMD_FAMILY_17H, 0},
+    {0x025, 0x0f, SIM_LOCKED, SIM_ONE, 1, ANY_ZEN, 0, 0},
+    {0x026, 0, SIM_CLFLUSH, SIM_ONE, 0, ANY_ZEN, 0, 2},
+    {0x027, 0, SIM_CPUID, SIM_ONE, 0, ANY_ZEN, 0, 2},
+    {0x029, 0x01, SIM_LOAD, SIM_LOADS, 0, ANY_ZEN, AMD_FAMILY_17H, 0},
+    {0x029, 0x02, SIM_STORE, SIM_STORES, 0, ANY_ZEN, AMD_FAMILY_17H, 0},
+    {0x02b, 0, SIM_SMI, SIM_ONE, 0, ANY_ZEN, 0, 2},
+    {0x02c, 0, SIM_INTERRUPT, SIM_ONE, 1, ANY_ZEN, 0, 2},
+    {0x040, 0, SIM_LOAD | SIM_STORE, SIM_ONE, 0, ANY_ZEN, 0, 0}, /* data cache accesses */
+    {0x076, 0, SIM_CYCLE, SIM_CYCLES, 0, ANY_ZEN, 0, 0},
+    {0x080, 0, SIM_TAKEN, SIM_ONE, 0, ANY_ZEN, 0, 0}, /* instruction cache fetches */
+    {0x0c0, 0, SIM_INSN | SIM_TRANSFER, SIM_ONE, 0, ANY_ZEN, 0, 0},
+    {0x0c1, 0, SIM_INSN, SIM_OPS, 0, ANY_ZEN, 0, 0},
+    {0x0c2, 0, SIM_BRANCH | SIM_TRANSFER, SIM_ONE, 0, ANY_ZEN, 0, 0},
+    {0x0c3, 0, SIM_MISPREDICTED, SIM_ONE, 0, ANY_ZEN, 0, 0},
+    {AMD_EVENT_TAKEN_BRANCHES, 0, SIM_TAKEN | SIM_TRANSFER, SIM_ONE, 0, ANY_ZEN, AMD_BULLDOZER, 0},
+    {0x0c6, 0, SIM_FAR | SIM_TRANSFER, SIM_ONE, 0, ANY_ZEN, AMD_BULLDOZER, 0},
+    {0x0c8, 0, SIM_RET, SIM_ONE, 0, ANY_ZEN, AMD_FAMILY_17H, 0},
+    {0x0d1, 0, SIM_STALL, SIM_EMPTY_CYCLES, 0, 0, 0, 0}, /* dispatch stalls */
+    {0x0d1, 0, SIM_JCC, SIM_ONE, 1, ANY_ZEN, 0, 0},
+    {0x120, 0x01, SIM_CYCLE, SIM_CYCLES, 4, ANY_ZEN, 0, 0}, /* cycles at the P0 rate */
+};
+
+#define EVENT_LOCKS             0x025
+#define LOCKS_SPECULATED_COMMIT 0x08
+
+unsigned amd_event_code(uint64_t select)
+{
+    return sim_field(select, AMD_SELECT_EVENT_LOW) | sim_field(select, AMD_SELECT_EVENT_HIGH)
+                                                         << LOW_CODE_BITS;
+}
+
+/* The events of erratum 1292. */
+bool amd_is_retire_event(uint64_t select)
+{
+    unsigned code = amd_event_code(select);
+    return sim_within(code, 0x0c0, 0x0c5) || sim_within(code, 0x0c8, 0x0ca) || code == 0x0cc ||
+           code == 0x0d1 || code == 0x1c7 || code == 0x1d0;
+}
+
+enum counter_set {
+    NOWHERE = 0x00,
+    ONLY_0 = 0x01,
+    ONLY_3 = 0x08,
+    ON_0_OR_3 = 0x09,
+    LOW_THREE = 0x07,
+    HIGH_THREE = 0x38,
+    ANYWHERE = 0x3f,
+};
+
+static enum counter_set bulldozer_counters(unsigned code, unsigned unit_mask)
+{
+    /* By bits 7:4 of the code. Rows E and F are the northbridge's. */
+    static const uint8_t by_row[] = {
+        HIGH_THREE, HIGH_THREE, ANYWHERE, ANYWHERE, ANYWHERE, ANYWHERE,  LOW_THREE, LOW_THREE,
+        LOW_THREE,  LOW_THREE,  NOWHERE,  NOWHERE,  ANYWHERE, LOW_THREE, NOWHERE,   NOWHERE};
+    bool several_units = __builtin_popcount(unit_mask) > 1;
+
+    switch (code) {
+    case 0x000:
+        return unit_mask & BITS(3, 0) && unit_mask & BITS(7, 4) ? ONLY_3 : HIGH_THREE;
+    case 0x004:
+        return several_units ? ONLY_3 : HIGH_THREE;
+    case 0x031:
+        return several_units ? NOWHERE : LOW_THREE;
+    case 0x003:
+    case 0x00b:
+    case 0x00d:
+    case 0x02d:
+        return ONLY_3;
+    case 0x023:
+    case 0x043:
+    case 0x045:
+    case 0x046:
+    case 0x054:
+    case 0x055:
+        return LOW_THREE;
+    case 0x02e:
+        return ON_0_OR_3;
+    case 0x08f:
+    case 0x187:
+    case 0x188:
+        return ONLY_0;
+    case 0x0db:
+    case 0x0dc:
+    case 0x0dd:
+    case 0x0de:
+    case 0x0df:
+    case 0x1d6:
+    case 0x1d8:
+        return ANYWHERE;
+    case 0x1c0:
+        return HIGH_THREE;
+    default:
+        return by_row[sim_field(code, BITS(7, 4))];
+    }
+}
+
+static bool may_hold(const struct pmusim_cpu *cpu, unsigned counter, unsigned code,
+                     unsigned unit_mask)
+{
+    return cpu->id.family != AMD_BULLDOZER || bulldozer_counters(code, unit_mask) & BIT(counter);
+}
+
+static bool is_listed(const struct pmusim_cpu *cpu, const struct event *event)
+{
+    /* No list covers family 16h, which lies between two that have these events. */
+    unsigned family = cpu->id.family == AMD_JAGUAR ? AMD_K10 : cpu->id.family;
+    return family >= event->listed_from_family && amd_part(cpu)->zen >= event->listed_from_zen;
+}
+
+static bool exists(const struct pmusim_cpu *cpu, const struct event *event, unsigned zen)
+{
+    return sim_within(zen, event->first_zen, event->last_zen) &&
+           (is_listed(cpu, event) || !sim_chooses(cpu, AMD_UNLISTED_EVENTS_ARE_ABSENT));
+}
+
+bool amd_speculates_locks(const struct pmusim_cpu *cpu)
+{
+    return sim_has(cpu, AMD_FLAW_SPECULATED_LOCKS_COUNT) &&
+           !(sim_acts(amd_of(cpu)->ls_cfg) & AMD_LS_CFG_NO_SPEC_LOCK_MAP);
+}
+
+struct sim_program amd_event(const struct pmusim_cpu *cpu, unsigned counter, uint64_t select)
+{
+    unsigned code = amd_event_code(select);
+    unsigned unit_mask = sim_field(select, AMD_SELECT_UNIT_MASK);
+    unsigned zen = sim_has(cpu, AMD_FLAW_PRE_ZEN_EVENTS) && code == 0x0d1 ? 0 : amd_part(cpu)->zen;
+    struct sim_program program = {0};
+
+    if (!may_hold(cpu, counter, code, unit_mask)) {
+        if (sim_chooses(cpu, AMD_FORBIDDEN_COUNTER_COUNTS_JUNK))
+            program.signals = SIM_TAKEN | SIM_LOAD;
+        return program;
+    }
+    if (code == EVENT_LOCKS && !amd_speculates_locks(cpu))
+        unit_mask &= ~LOCKS_SPECULATED_COMMIT;
+
+    for (const struct event *event = events; event < events + COUNT_OF(events); event++) {
+        if (event->code != code || !exists(cpu, event, zen) ||
+            (event->unit_mask && !(event->unit_mask & unit_mask)))
+            continue;
+        program.weight = program.signals ? SIM_ONE : event->weight;
+        program.signals |= event->signals;
+    }
+    if (code == AMD_EVENT_FLOPS && zen)
+        program.limit = MOST_PER_CYCLE;
+    return program;
+}
+
+/* The bits of a select that name some event that this counter is listed to count. */
+uint64_t amd_event_bits(const struct pmusim_cpu *cpu, unsigned counter)
+{
+    uint64_t bits = 0;
+    for (const struct event *event = events; event < events + COUNT_OF(events); event++) {
+        if (!sim_within(amd_part(cpu)->zen, event->first_zen, event->last_zen) ||
+            !is_listed(cpu, event) || !may_hold(cpu, counter, event->code, 0))
+            continue;
+        bits |= sim_place(event->code, AMD_SELECT_EVENT_LOW) |
+                sim_place(event->code >> LOW_CODE_BITS, AMD_SELECT_EVENT_HIGH);
+    }
+    return bits;
+}

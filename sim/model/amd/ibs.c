@@ -1,0 +1,165 @@
+/* What fetch and op sampling share: the interrupt's route and the handling of their controls. */
+#include "sim/model/amd/ibs.h"
+
+#define IBS_CTL_OFFSET BITS(3, 0)
+#define IBS_CTL_VALID  BIT(8)
+
+#define EXT_FEATURES_LVT_COUNT BITS(23, 16)
+
+enum {
+    USUAL_LVT_OFFSET = 1, /* firmware keeps entry 0 for machine-check thresholds */
+    PAGE_2M_BYTES = 1 << 21,
+    PAGE_1G_BYTES = 1 << 30,
+    /* The misses span every threshold of the latency filter. */
+    FASTEST_MISS = 130,
+    SLOWEST_MISS = 2300,
+    FASTEST_REFILL = 8,
+    SLOWEST_REFILL = 120,
+};
+
+static enum pmusim_result write_read_only(struct pmusim_cpu *cpu, struct sim_register *reg,
+                                          uint32_t address, uint64_t value)
+{
+    (void)reg;
+    (void)address;
+    (void)value;
+    return sim_chooses(cpu, AMD_IBS_READ_ONLY_WRITES_FAULT) ? PMUSIM_GP : PMUSIM_OK;
+}
+
+static enum pmusim_result write_data(struct pmusim_cpu *cpu, struct sim_register *reg,
+                                     uint32_t address, uint64_t value)
+{
+    (void)cpu;
+    (void)address;
+    sim_write_bits(reg, value);
+    return PMUSIM_OK;
+}
+
+struct sim_register *ibs_add_data(struct pmusim_cpu *cpu, const char *name, uint32_t address,
+                                  uint64_t defined)
+{
+    /* The APM calls the fetch addresses read-only. No driver relies on writing the others. */
+    bool is_read_only = address == AMD_MSR_IBS_FETCH_LINEAR || address == AMD_MSR_IBS_FETCH_PHYS;
+    struct sim_register_spec spec = {.name = name,
+                                     .address = address,
+                                     .defined = defined,
+                                     .write = is_read_only ? write_read_only : write_data};
+    return sim_add_register(cpu, spec);
+}
+
+static void add_extended_apic(struct pmusim_cpu *cpu, unsigned ibs_offset)
+{
+    unsigned count = cpu->id.family == AMD_K8 ? 1 : SIM_EXT_LVTS;
+    struct sim_register_spec features = {.name = "ExtApicFeature",
+                                         .address = SIM_APIC_EXT_FEATURES,
+                                         .defined = EXT_FEATURES_LVT_COUNT,
+                                         .beside = true,
+                                         .reset = sim_place(count, EXT_FEATURES_LVT_COUNT)};
+    sim_add_register(cpu, features);
+
+    for (unsigned i = 0; i < count; i++) {
+        sim_add_lvt(cpu, SIM_FIRST_EXT_LVT + i, amd_part(cpu)->ibs && i == ibs_offset);
+        if (sim_chooses(cpu, AMD_EXT_LVTS_START_UNMASKED))
+            cpu->lvts[SIM_FIRST_EXT_LVT + i].reg->spec.reset = 0;
+    }
+}
+
+static unsigned assigned_offset(struct pmusim_cpu *cpu)
+{
+    const uint64_t *recorded = sim_find_msr(cpu->block, AMD_MSR_IBS_CTL);
+    if (recorded)
+        return sim_field(*recorded, IBS_CTL_OFFSET);
+    /* Firmware gives every CPU the same. */
+    const struct pmusim_cpu *first = cpu->machine->cpus;
+    return sim_chooses(first, AMD_IBS_ON_ANOTHER_LVT) ? SIM_EXT_LVTS - 1 : USUAL_LVT_OFFSET;
+}
+
+void amd_build_ibs(struct pmusim_cpu *cpu)
+{
+    unsigned offset = assigned_offset(cpu);
+    if (amd_part(cpu)->has_extended_apic)
+        add_extended_apic(cpu, offset);
+    if (!amd_part(cpu)->ibs)
+        return;
+
+    struct sim_register_spec route = {.name = "IbsCtl",
+                                      .address = AMD_MSR_IBS_CTL,
+                                      .defined = IBS_CTL_OFFSET | IBS_CTL_VALID,
+                                      .effective = offset | IBS_CTL_VALID,
+                                      .reset = offset | IBS_CTL_VALID,
+                                      .write = write_read_only};
+    amd_of(cpu)->ibs.lvt_offset = sim_add_register(cpu, route);
+
+    if (ibs_can(cpu, IBS_CAP_FETCH))
+        ibs_build_fetch(cpu);
+    if (ibs_can(cpu, IBS_CAP_OP))
+        ibs_build_op(cpu);
+    if (ibs_can(cpu, IBS_CAP_SECOND_CONTROL)) {
+        /* Zen 6 has these; their fields are not published. */
+        ibs_add_data(cpu, "IbsOpCtl2", AMD_MSR_IBS_OP_CTL_2, 0);
+        ibs_add_data(cpu, "IbsFetchCtl2", AMD_MSR_IBS_FETCH_CTL_2, 0);
+    }
+}
+
+/* SIM_LVTS if IbsCtl names no entry. */
+static unsigned routed_entry(const struct pmusim_cpu *cpu)
+{
+    uint64_t route = sim_acts(amd_of(cpu)->ibs.lvt_offset);
+    unsigned offset = sim_field(route, IBS_CTL_OFFSET);
+    return route & IBS_CTL_VALID && offset < SIM_EXT_LVTS ? SIM_FIRST_EXT_LVT + offset : SIM_LVTS;
+}
+
+void ibs_interrupt(struct pmusim_cpu *cpu)
+{
+    unsigned entry = routed_entry(cpu);
+    if (entry < SIM_LVTS)
+        sim_raise_after(cpu, entry, ibs_is_odd_sample(cpu) ? sim_draw_skid(cpu) : 0);
+    sim_reconfigure(cpu);
+}
+
+bool ibs_is_armed(const struct pmusim_cpu *cpu, const struct amd_sampler *sampler,
+                  const struct ibs_control_fields *fields)
+{
+    uint64_t control = sim_acts(sampler->control);
+    if (!(control & fields->enable) || control & fields->valid || !(control & fields->period))
+        return false;
+    if (!sim_chooses(cpu, AMD_IBS_WAITS_WHILE_MASKED))
+        return true;
+    unsigned entry = routed_entry(cpu);
+    return entry < SIM_LVTS && !(sim_acts(cpu->lvts[entry].reg) & SIM_LVT_MASKED);
+}
+
+void ibs_write_control(struct pmusim_cpu *cpu, struct amd_sampler *sampler,
+                       const struct ibs_control_fields *fields, uint64_t value)
+{
+    /* Erratum 420: the period has to be zeroed first, and the enable bit cleared after it. */
+    bool stops_abruptly = ibs_is_armed(cpu, sampler, fields) && !(value & fields->enable);
+    if (stops_abruptly && sim_has(cpu, AMD_FLAW_IBS_STUCK_INTERRUPT)) {
+        sampler->is_stuck = true;
+        ibs_interrupt(cpu);
+    }
+    if (value & fields->enable)
+        sampler->is_stuck = false;
+    sim_write_bits(sampler->control, value | sim_if(sampler->is_stuck, fields->valid));
+}
+
+bool ibs_translate(struct pmusim_cpu *cpu, uint64_t linear, uint64_t *physical, enum ibs_page *page)
+{
+    uint64_t bytes;
+    if (!cpu->machine->host->translate(cpu->host, linear, physical, &bytes))
+        return false;
+    *page = bytes >= PAGE_1G_BYTES   ? IBS_PAGE_1G
+            : bytes >= PAGE_2M_BYTES ? IBS_PAGE_2M
+                                     : IBS_PAGE_4K;
+    return true;
+}
+
+unsigned ibs_miss_latency(struct pmusim_cpu *cpu)
+{
+    return sim_between(cpu, FASTEST_MISS, SLOWEST_MISS);
+}
+
+unsigned ibs_refill_latency(struct pmusim_cpu *cpu)
+{
+    return sim_between(cpu, FASTEST_REFILL, SLOWEST_REFILL);
+}

@@ -1,0 +1,69 @@
+/* Instruction-based sampling: APM 13.3, and Linux's amd-ibs.h and amd/ibs.c. */
+#ifndef SIM_MODEL_AMD_IBS_H
+#define SIM_MODEL_AMD_IBS_H
+
+#include "sim/model/amd/amd.h"
+
+#define IBS_CAP_VALID          BIT(0)
+#define IBS_CAP_FETCH          BIT(1)
+#define IBS_CAP_OP             BIT(2)
+#define IBS_CAP_OP_COUNT_RW    BIT(3)
+#define IBS_CAP_COUNT_OPS      BIT(4)
+#define IBS_CAP_BRANCH_TARGET  BIT(5)
+#define IBS_CAP_OP_COUNT_27    BIT(6)
+#define IBS_CAP_RIP_INVALID    BIT(7)
+#define IBS_CAP_FUSED_BRANCH   BIT(8)
+#define IBS_CAP_FETCH_EXTENDED BIT(9)
+#define IBS_CAP_OP_DATA_4      BIT(10)
+#define IBS_CAP_ZEN_4          BIT(11)
+#define IBS_CAP_LOAD_LATENCY   BIT(12)
+#define IBS_CAP_SECOND_CONTROL BITS(16, 13)
+#define IBS_CAP_PAGE_SIZE      BIT(19)
+
+#define IBS_LINEAR_ADDRESS   UINT64_MAX
+#define IBS_PHYSICAL_ADDRESS BITS(51, 0)
+
+enum {
+    IBS_PERIOD_UNIT = 16
+};
+enum ibs_page {
+    IBS_PAGE_4K,
+    IBS_PAGE_2M,
+    IBS_PAGE_1G
+};
+
+/* The fields that the fetch and op controls both have, in different places. */
+struct ibs_control_fields {
+    uint64_t period, enable, valid;
+};
+
+static inline bool ibs_can(const struct pmusim_cpu *cpu, uint64_t capability)
+{
+    return amd_part(cpu)->ibs & capability;
+}
+
+static inline bool ibs_is_odd_sample(struct pmusim_cpu *cpu)
+{
+    return sim_happens(cpu, SIM_NOISE_ODD_RECORD_ODDS);
+}
+
+void ibs_build_fetch(struct pmusim_cpu *cpu);
+void ibs_build_op(struct pmusim_cpu *cpu);
+
+/* A register that a sample fills. */
+struct sim_register *ibs_add_data(struct pmusim_cpu *cpu, const char *name, uint32_t address,
+                                  uint64_t defined);
+
+bool ibs_is_armed(const struct pmusim_cpu *cpu, const struct amd_sampler *sampler,
+                  const struct ibs_control_fields *fields);
+void ibs_write_control(struct pmusim_cpu *cpu, struct amd_sampler *sampler,
+                       const struct ibs_control_fields *fields, uint64_t value);
+void ibs_interrupt(struct pmusim_cpu *cpu);
+
+bool ibs_translate(struct pmusim_cpu *cpu, uint64_t linear, uint64_t *physical,
+                   enum ibs_page *page);
+/* Cycles for a line to come from memory. */
+unsigned ibs_miss_latency(struct pmusim_cpu *cpu);
+unsigned ibs_refill_latency(struct pmusim_cpu *cpu);
+
+#endif

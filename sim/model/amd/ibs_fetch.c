@@ -1,0 +1,166 @@
+/* IBS fetch sampling (APM 13.3.1 and 13.3.2). */
+#include "sim/model/amd/ibs.h"
+
+#define MAX_COUNT      BITS(15, 0)
+#define COUNT          BITS(31, 16)
+#define LATENCY        BITS(47, 32)
+#define ENABLE         BIT(48)
+#define VALID          BIT(49)
+#define COMPLETED      BIT(50)
+#define IC_MISS        BIT(51)
+#define PHYSICAL_VALID BIT(52)
+#define PAGE_SIZE      BITS(54, 53)
+#define L1_TLB_MISS    BIT(55)
+#define L2_TLB_MISS    BIT(56)
+#define RANDOMISE      BIT(57)
+#define L2_MISS        BIT(58)
+#define L3_MISS_ONLY   BIT(59)
+#define OP_CACHE_MISS  BIT(60)
+#define L3_MISS        BIT(61)
+
+#define BASIC_RESULTS                                                                              \
+    (LATENCY | COMPLETED | IC_MISS | PHYSICAL_VALID | PAGE_SIZE | L1_TLB_MISS | L2_TLB_MISS |      \
+     L2_MISS)
+#define RESULTS (BASIC_RESULTS | OP_CACHE_MISS | L3_MISS)
+
+#define EXTENDED_REFILL_LATENCY BITS(15, 0)
+
+enum {
+    BLOCK_BYTES = 32,
+    HIT_LATENCY = 5,
+    FARTHEST_WRONG_PATH = 4096,
+    ZERO_ADDRESS_ODDS = 4
+};
+
+static const struct ibs_control_fields fields = {MAX_COUNT, ENABLE, VALID};
+
+static void restart_fraction(struct pmusim_cpu *cpu)
+{
+    struct amd_ibs *ibs = &amd_of(cpu)->ibs;
+    ibs->fetch_fraction =
+        sim_acts(ibs->fetch.control) & RANDOMISE ? sim_between(cpu, 0, IBS_PERIOD_UNIT - 1) : 0;
+}
+
+static enum pmusim_result write_control(struct pmusim_cpu *cpu, struct sim_register *reg,
+                                        uint32_t address, uint64_t value)
+{
+    (void)address;
+    bool turns_on = value & ENABLE && !(sim_acts(reg) & ENABLE);
+    if (sim_has(cpu, AMD_FLAW_IBS_FETCH_COUNT_KEPT) && !turns_on)
+        value = (value & ~COUNT) | (reg->value & COUNT);
+    ibs_write_control(cpu, &amd_of(cpu)->ibs.fetch, &fields, value & ~RESULTS);
+    restart_fraction(cpu);
+    return PMUSIM_OK;
+}
+
+void ibs_build_fetch(struct pmusim_cpu *cpu)
+{
+    struct amd_ibs *ibs = &amd_of(cpu)->ibs;
+    bool is_zen_4 = ibs_can(cpu, IBS_CAP_ZEN_4);
+    uint64_t controls = MAX_COUNT | ENABLE | VALID | sim_if(is_zen_4, L3_MISS_ONLY);
+    struct sim_register_spec control = {
+        .name = "IbsFetchCtl",
+        .address = AMD_MSR_IBS_FETCH_CTL,
+        .defined = controls | RANDOMISE | COUNT | (is_zen_4 ? RESULTS : BASIC_RESULTS),
+        .read_write = controls | RANDOMISE,
+        .effective = controls,
+        .writable = true,
+        .write = write_control,
+    };
+    ibs->fetch.control = sim_add_register(cpu, control);
+    ibs->fetch_linear =
+        ibs_add_data(cpu, "IbsFetchLinAd", AMD_MSR_IBS_FETCH_LINEAR, IBS_LINEAR_ADDRESS);
+    ibs->fetch_physical =
+        ibs_add_data(cpu, "IbsFetchPhysAd", AMD_MSR_IBS_FETCH_PHYS, IBS_PHYSICAL_ADDRESS);
+    if (ibs_can(cpu, IBS_CAP_FETCH_EXTENDED))
+        ibs->fetch_extended =
+            ibs_add_data(cpu, "IbsFetchCtlExtd", AMD_MSR_IBS_FETCH_EXTD, EXTENDED_REFILL_LATENCY);
+}
+
+bool amd_fetch_is_armed(const struct pmusim_cpu *cpu)
+{
+    return ibs_is_armed(cpu, &amd_of(cpu)->ibs.fetch, &fields);
+}
+
+static uint64_t translation_results(struct pmusim_cpu *cpu, uint64_t linear)
+{
+    uint64_t physical;
+    enum ibs_page page;
+    if (!ibs_translate(cpu, linear, &physical, &page))
+        return 0;
+    sim_store(amd_of(cpu)->ibs.fetch_physical, physical);
+
+    /* Erratum 1347: the encoding has 16K pages between 4K and 2M. */
+    bool is_shifted = sim_has(cpu, AMD_FLAW_IBS_PAGE_SIZE) && page != IBS_PAGE_4K;
+    return PHYSICAL_VALID | sim_place(page + is_shifted, PAGE_SIZE);
+}
+
+static uint64_t completed_results(struct pmusim_cpu *cpu, uint64_t linear, bool missed)
+{
+    unsigned latency = missed ? ibs_miss_latency(cpu) : HIT_LATENCY;
+    uint64_t results = COMPLETED | sim_place(latency, LATENCY) | translation_results(cpu, linear) |
+                       sim_if(missed, IC_MISS | L2_MISS | OP_CACHE_MISS | L3_MISS) |
+                       sim_if(ibs_is_odd_sample(cpu), L1_TLB_MISS);
+    if (sim_has(cpu, AMD_FLAW_IBS_IC_MISS))
+        results ^= sim_random(&cpu->noise) & IC_MISS;
+    return results;
+}
+
+static void sample(struct pmusim_cpu *cpu, uint64_t linear, bool missed)
+{
+    struct amd_ibs *ibs = &amd_of(cpu)->ibs;
+    struct sim_register *control = ibs->fetch.control;
+    bool is_filtered = sim_acts(control) & L3_MISS_ONLY;
+
+    if (ibs_is_odd_sample(cpu))
+        linear += sim_between(cpu, 1, FARTHEST_WRONG_PATH / BLOCK_BYTES) * BLOCK_BYTES;
+    bool is_aborted = !is_filtered && ibs_is_odd_sample(cpu);
+    uint64_t results = is_aborted ? 0 : completed_results(cpu, linear, missed);
+    if (sim_has(cpu, AMD_FLAW_IBS_ZERO_ADDRESS) && sim_one_in(cpu, ZERO_ADDRESS_ODDS))
+        linear = 0;
+
+    sim_store(ibs->fetch_linear, linear);
+    if (ibs->fetch_extended)
+        sim_store(ibs->fetch_extended, results & L1_TLB_MISS ? ibs_refill_latency(cpu) : 0);
+    sim_update(control, RESULTS | VALID, (results & control->spec.defined) | VALID);
+    ibs_interrupt(cpu);
+}
+
+/* Returns whether the count has reached its maximum. */
+static bool count_fetch(struct amd_ibs *ibs)
+{
+    struct sim_register *control = ibs->fetch.control;
+    uint64_t count = sim_field(control->value, COUNT);
+    uint64_t maximum = sim_field(sim_acts(control), MAX_COUNT);
+
+    if (count < maximum && ++ibs->fetch_fraction == IBS_PERIOD_UNIT) {
+        ibs->fetch_fraction = 0;
+        control->value = sim_with_stuck_bits(control, sim_replace(control->value, COUNT, ++count));
+    }
+    return count >= maximum;
+}
+
+void amd_observe_fetch(struct pmusim_cpu *cpu, const struct sim_step *step)
+{
+    struct amd_ibs *ibs = &amd_of(cpu)->ibs;
+    uint64_t linear = step->insn->address;
+
+    if (sim_chooses(cpu, AMD_IBS_FETCHES_BLOCKS)) {
+        /* One fetch brings in a block, up to the first taken branch. */
+        linear -= linear % BLOCK_BYTES;
+        bool is_fetched = linear == ibs->fetch_block;
+        ibs->fetch_block = step->signals & SIM_TAKEN ? UINT64_MAX : linear;
+        if (is_fetched)
+            return;
+    }
+    bool missed = sim_touch(&cpu->cache, linear);
+    if (!count_fetch(ibs))
+        return;
+
+    if (missed || !(sim_acts(ibs->fetch.control) & L3_MISS_ONLY)) {
+        sample(cpu, linear, missed);
+        return;
+    }
+    sim_update(ibs->fetch.control, COUNT, 0);
+    ibs->fetch_fraction = sim_between(cpu, 0, IBS_PERIOD_UNIT - 1);
+}

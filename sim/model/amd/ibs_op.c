@@ -1,0 +1,295 @@
+/* IBS op sampling (APM 13.3.3 and 13.3.4). */
+#include "sim/model/amd/ibs.h"
+
+#define MAX_COUNT_LOW     BITS(15, 0)
+#define L3_MISS_ONLY      BIT(16)
+#define ENABLE            BIT(17)
+#define VALID             BIT(18)
+#define COUNT_OPS         BIT(19)
+#define MAX_COUNT_HIGH    BITS(26, 20)
+#define MUST_BE_ZERO      BITS(31, 27)
+#define COUNT             BITS(58, 32)
+#define COUNT_OF_20_BITS  BITS(51, 32)
+#define COUNT_RANDOM_PART BITS(38, 32)
+#define LATENCY_THRESHOLD BITS(62, 59)
+#define LATENCY_FILTER    BIT(63)
+
+#define DATA_COMPLETION_TO_RETIRE BITS(15, 0)
+#define DATA_TAG_TO_RETIRE        BITS(31, 16)
+#define DATA_RETURN               BIT(34)
+#define DATA_TAKEN                BIT(35)
+#define DATA_MISPREDICTED         BIT(36)
+#define DATA_BRANCH               BIT(37)
+#define DATA_RIP_INVALID          BIT(38)
+#define DATA_FUSED                BIT(39)
+#define DATA_MICROCODE            BIT(40)
+
+#define DATA_2_SOURCE      BITS(2, 0)
+#define DATA_2_FLAGS       BITS(5, 4)
+#define DATA_2_SOURCE_HIGH BITS(7, 6)
+
+#define DATA_3_LOAD           BIT(0)
+#define DATA_3_STORE          BIT(1)
+#define DATA_3_L1_TLB_MISS    BIT(2)
+#define DATA_3_L2_TLB_MISS    BIT(3)
+#define DATA_3_PAGE_SIZE      BITS(5, 4) /* before Zen 5, an L1 TLB hit on 2M or on 1G */
+#define DATA_3_L2_TLB_HIT_2M  BIT(6)
+#define DATA_3_DC_MISS        BIT(7)
+#define DATA_3_MISALIGNED     BIT(8)
+#define DATA_3_LOCKED         BIT(15)
+#define DATA_3_NO_BUFFER      BIT(16)
+#define DATA_3_LINEAR_VALID   BIT(17)
+#define DATA_3_PHYSICAL_VALID BIT(18)
+#define DATA_3_L2_TLB_HIT_1G  BIT(19)
+#define DATA_3_L2_MISS        BIT(20)
+#define DATA_3_PREFETCH       BIT(21)
+#define DATA_3_WIDTH          BITS(25, 22)
+#define DATA_3_OPEN_MISSES    BITS(31, 26)
+#define DATA_3_MISS_LATENCY   BITS(47, 32)
+#define DATA_3_REFILL_LATENCY BITS(63, 48)
+#define DATA_3_FIELDS         (BITS(8, 0) | BITS(63, 13))
+
+#define DATA_4_LOAD_RESYNC BIT(0)
+
+enum {
+    SHORTEST_PERIOD = 144,
+    LATENCY_STEP = 128,
+    SOURCE_DRAM = 3,
+    PIPELINE_CYCLES = 12,
+    RETIRE_CYCLES = 2,
+    ERRATUM_ODDS = 4,
+};
+
+static const struct ibs_control_fields fields = {MAX_COUNT_LOW | MAX_COUNT_HIGH, ENABLE, VALID};
+
+struct sample {
+    uint64_t rip, data, data_2, data_3, linear, physical;
+};
+
+static enum pmusim_result read_control(struct pmusim_cpu *cpu, struct sim_register *reg,
+                                       uint64_t *value)
+{
+    (void)reg;
+    if (!ibs_can(cpu, IBS_CAP_OP_COUNT_RW))
+        *value &= ~COUNT;
+    return PMUSIM_OK;
+}
+
+static enum pmusim_result write_control(struct pmusim_cpu *cpu, struct sim_register *reg,
+                                        uint32_t address, uint64_t value)
+{
+    (void)reg;
+    (void)address;
+    ibs_write_control(cpu, &amd_of(cpu)->ibs.op, &fields, value);
+    return PMUSIM_OK;
+}
+
+static struct sim_register *add_control(struct pmusim_cpu *cpu)
+{
+    bool is_long = ibs_can(cpu, IBS_CAP_OP_COUNT_27);
+    uint64_t count = sim_if(ibs_can(cpu, IBS_CAP_OP_COUNT_RW), is_long ? COUNT : COUNT_OF_20_BITS);
+    uint64_t latency = LATENCY_THRESHOLD | LATENCY_FILTER;
+    uint64_t defined = MAX_COUNT_LOW | ENABLE | VALID | count | sim_if(is_long, MAX_COUNT_HIGH) |
+                       sim_if(ibs_can(cpu, IBS_CAP_COUNT_OPS), COUNT_OPS) |
+                       sim_if(ibs_can(cpu, IBS_CAP_ZEN_4), L3_MISS_ONLY) |
+                       sim_if(ibs_can(cpu, IBS_CAP_LOAD_LATENCY), latency);
+    struct sim_register_spec control = {
+        .name = "IbsOpCtl",
+        .address = AMD_MSR_IBS_OP_CTL,
+        .defined = defined,
+        .read_write = defined,
+        .effective = defined & ~COUNT_RANDOM_PART,
+        .writable = true,
+        .refused = sim_if(!sim_chooses(cpu, AMD_IBS_RESERVED_BITS_DROP),
+                          (MUST_BE_ZERO | latency) & ~defined),
+        .read = read_control,
+        .write = write_control,
+    };
+    return sim_add_register(cpu, control);
+}
+
+void ibs_build_op(struct pmusim_cpu *cpu)
+{
+    struct amd_ibs *ibs = &amd_of(cpu)->ibs;
+    uint64_t data = DATA_COMPLETION_TO_RETIRE | DATA_TAG_TO_RETIRE | DATA_RETURN | DATA_TAKEN |
+                    DATA_MISPREDICTED | DATA_BRANCH | DATA_MICROCODE |
+                    sim_if(ibs_can(cpu, IBS_CAP_RIP_INVALID), DATA_RIP_INVALID) |
+                    sim_if(ibs_can(cpu, IBS_CAP_FUSED_BRANCH), DATA_FUSED);
+    uint64_t data_2 =
+        DATA_2_SOURCE | DATA_2_FLAGS | sim_if(ibs_can(cpu, IBS_CAP_ZEN_4), DATA_2_SOURCE_HIGH);
+    uint64_t data_3 = DATA_3_FIELDS & ~sim_if(ibs_can(cpu, IBS_CAP_PAGE_SIZE),
+                                              DATA_3_L2_TLB_HIT_2M | DATA_3_L2_TLB_HIT_1G);
+
+    ibs->op.control = add_control(cpu);
+    ibs->rip = ibs_add_data(cpu, "IbsOpRip", AMD_MSR_IBS_OP_RIP, IBS_LINEAR_ADDRESS);
+    ibs->data = ibs_add_data(cpu, "IbsOpData", AMD_MSR_IBS_OP_DATA, data);
+    ibs->data_2 = ibs_add_data(cpu, "IbsOpData2", AMD_MSR_IBS_OP_DATA_2, data_2);
+    ibs->data_3 = ibs_add_data(cpu, "IbsOpData3", AMD_MSR_IBS_OP_DATA_3, data_3);
+    ibs->linear = ibs_add_data(cpu, "IbsDcLinAd", AMD_MSR_IBS_DC_LINEAR, IBS_LINEAR_ADDRESS);
+    ibs->physical = ibs_add_data(cpu, "IbsDcPhysAd", AMD_MSR_IBS_DC_PHYS, IBS_PHYSICAL_ADDRESS);
+    if (ibs_can(cpu, IBS_CAP_BRANCH_TARGET))
+        ibs->target = ibs_add_data(cpu, "IbsBrTarget", AMD_MSR_IBS_BR_TARGET, IBS_LINEAR_ADDRESS);
+    if (ibs_can(cpu, IBS_CAP_OP_DATA_4))
+        ibs->data_4 = ibs_add_data(cpu, "IbsOpData4", AMD_MSR_IBS_OP_DATA_4, DATA_4_LOAD_RESYNC);
+    else if (sim_chooses(cpu, AMD_IBS_OP_DATA_4_READS_ZERO))
+        ibs_add_data(cpu, "IbsOpData4", AMD_MSR_IBS_OP_DATA_4, 0);
+}
+
+static uint64_t period_of(uint64_t control)
+{
+    return sim_field(control, MAX_COUNT_LOW) * IBS_PERIOD_UNIT + (control & MAX_COUNT_HIGH);
+}
+
+bool amd_op_is_armed(const struct pmusim_cpu *cpu)
+{
+    const struct amd_sampler *op = &amd_of(cpu)->ibs.op;
+    return ibs_is_armed(cpu, op, &fields) && (period_of(sim_acts(op->control)) >= SHORTEST_PERIOD ||
+                                              !sim_chooses(cpu, AMD_IBS_SHORT_PERIOD_IS_DEAD));
+}
+
+static uint64_t tlb_bits(struct pmusim_cpu *cpu, enum ibs_page page)
+{
+    /* Erratum 718 shows only after a miss, and a run this short would have none. */
+    bool misses = ibs_is_odd_sample(cpu) ||
+                  (sim_has(cpu, AMD_FLAW_IBS_STICKY_BITS) && sim_one_in(cpu, ERRATUM_ODDS));
+    uint64_t size = sim_place(page, DATA_3_PAGE_SIZE);
+    if (!misses)
+        return size;
+
+    bool misses_twice = sim_one_in(cpu, 2);
+    uint64_t bits = DATA_3_L1_TLB_MISS | sim_if(misses_twice, DATA_3_L2_TLB_MISS) |
+                    sim_place(ibs_refill_latency(cpu), DATA_3_REFILL_LATENCY);
+    if (ibs_can(cpu, IBS_CAP_PAGE_SIZE))
+        return bits | size;
+    return bits | sim_if(!misses_twice && page == IBS_PAGE_2M, DATA_3_L2_TLB_HIT_2M) |
+           sim_if(!misses_twice && page == IBS_PAGE_1G, DATA_3_L2_TLB_HIT_1G);
+}
+
+static void describe_access(struct pmusim_cpu *cpu, const struct sim_step *step,
+                            struct sample *sample)
+{
+    const struct pmusim_insn *insn = step->insn;
+    bool loads = step->signals & (SIM_LOAD | SIM_PREFETCH);
+    unsigned bytes = insn->data_bytes ? insn->data_bytes : 1;
+    enum ibs_page page;
+
+    sample->linear = insn->data_address;
+    sample->data_3 = sim_if(loads, DATA_3_LOAD) | sim_if(insn->stores, DATA_3_STORE) |
+                     sim_if(insn->data_address % bytes, DATA_3_MISALIGNED) |
+                     sim_if(step->signals & SIM_LOCKED, DATA_3_LOCKED) |
+                     sim_if(step->signals & SIM_PREFETCH, DATA_3_PREFETCH) | DATA_3_LINEAR_VALID |
+                     sim_place(__builtin_ffs(bytes), DATA_3_WIDTH);
+    if (ibs_translate(cpu, sample->linear, &sample->physical, &page))
+        sample->data_3 |= DATA_3_PHYSICAL_VALID | tlb_bits(cpu, page);
+
+    if (step->signals & SIM_MISS) {
+        sample->data_3 |= DATA_3_DC_MISS | DATA_3_L2_MISS | sim_place(1, DATA_3_OPEN_MISSES);
+        if (loads) {
+            sample->data_3 |= sim_place(ibs_miss_latency(cpu), DATA_3_MISS_LATENCY);
+            sample->data_2 = SOURCE_DRAM;
+        }
+    }
+}
+
+static struct sample describe(struct pmusim_cpu *cpu, const struct sim_step *step)
+{
+    const struct pmusim_insn *insn = step->insn;
+    uint32_t signals = step->signals;
+    struct sample sample = {.rip = insn->address};
+
+    if (signals & (SIM_LOAD | SIM_STORE | SIM_PREFETCH))
+        describe_access(cpu, step, &sample);
+
+    unsigned cycles =
+        PIPELINE_CYCLES + insn->cycles + sim_field(sample.data_3, DATA_3_MISS_LATENCY);
+    sample.data =
+        sim_place(RETIRE_CYCLES, DATA_COMPLETION_TO_RETIRE) |
+        sim_place(cycles, DATA_TAG_TO_RETIRE) | sim_if(signals & SIM_RET, DATA_RETURN) |
+        sim_if(signals & SIM_TAKEN, DATA_TAKEN) |
+        sim_if(signals & SIM_MISPREDICTED, DATA_MISPREDICTED) |
+        sim_if(signals & SIM_BRANCH, DATA_BRANCH) |
+        sim_if(signals & (SIM_CPUID | SIM_FAR) || insn->kind == PMUSIM_MSR, DATA_MICROCODE);
+
+    if (ibs_can(cpu, IBS_CAP_FUSED_BRANCH) && amd_fuses(cpu, insn)) {
+        sample.data |= DATA_FUSED;
+        sample.rip = amd_of(cpu)->previous_address;
+    }
+    if (ibs_can(cpu, IBS_CAP_RIP_INVALID) && ibs_is_odd_sample(cpu)) {
+        sample.data |= DATA_RIP_INVALID;
+        sample.rip = sim_random(&cpu->noise) & IBS_PHYSICAL_ADDRESS;
+    }
+    return sample;
+}
+
+static bool passes_filters(struct pmusim_cpu *cpu, uint64_t control, const struct sample *sample)
+{
+    if (control & L3_MISS_ONLY && !(sample->data_3 & DATA_3_L2_MISS))
+        return false;
+    if (!(control & LATENCY_FILTER))
+        return true;
+    /* Erratum 1606: alone, the latency filter lets other samples through. */
+    if (!(control & L3_MISS_ONLY) && ibs_is_odd_sample(cpu))
+        return true;
+    return sim_field(sample->data_3, DATA_3_MISS_LATENCY) >
+           (sim_field(control, LATENCY_THRESHOLD) + 1) * LATENCY_STEP;
+}
+
+static void spoil(struct pmusim_cpu *cpu, struct sample *sample)
+{
+    struct amd_ibs *ibs = &amd_of(cpu)->ibs;
+    if (sim_has(cpu, AMD_FLAW_IBS_STICKY_BITS))
+        sample->data_3 |=
+            ibs->data_3->value & (DATA_3_L2_TLB_MISS | DATA_3_L2_TLB_HIT_2M | DATA_3_L2_TLB_HIT_1G);
+
+    if (!sim_has(cpu, AMD_FLAW_IBS_OP_DATA))
+        return;
+    if (sample->data_3 & DATA_3_DC_MISS && sim_one_in(cpu, ERRATUM_ODDS))
+        sample->data_3 |= DATA_3_NO_BUFFER;
+    if (sample->data_3 & (DATA_3_NO_BUFFER | DATA_3_PREFETCH)) {
+        sample->data_2 = sim_random(&cpu->noise) & ibs->data_2->spec.defined;
+        sample->data_3 ^= sim_random(&cpu->noise) & (DATA_3_L2_MISS | DATA_3_OPEN_MISSES);
+    }
+}
+
+/* A register that the sample does not vouch for keeps what it held. */
+static void publish(struct amd_ibs *ibs, const struct sample *sample, uint64_t next)
+{
+    sim_store(ibs->rip, sample->rip);
+    sim_store(ibs->data, sample->data);
+    sim_store(ibs->data_2, sample->data_2);
+    sim_store(ibs->data_3, sample->data_3);
+    if (sample->data_3 & DATA_3_LINEAR_VALID)
+        sim_store(ibs->linear, sample->linear);
+    if (sample->data_3 & DATA_3_PHYSICAL_VALID)
+        sim_store(ibs->physical, sample->physical);
+    if (ibs->target && sample->data & DATA_BRANCH)
+        sim_store(ibs->target, next);
+    if (ibs->data_4)
+        sim_store(ibs->data_4, 0);
+    sim_update(ibs->op.control, VALID, VALID);
+}
+
+void amd_observe_op(struct pmusim_cpu *cpu, const struct sim_step *step)
+{
+    struct amd_ibs *ibs = &amd_of(cpu)->ibs;
+    struct sim_register *reg = ibs->op.control;
+    uint64_t control = sim_acts(reg);
+    uint64_t count =
+        sim_field(reg->value, COUNT) + step->weights[control & COUNT_OPS ? SIM_OPS : SIM_CYCLES];
+
+    /* An op that is tagged late is as good a sample as any. */
+    if (count < period_of(control) || ibs_is_odd_sample(cpu)) {
+        count = sim_min(count, period_of(control));
+        reg->value = sim_with_stuck_bits(reg, sim_replace(reg->value, COUNT, count));
+        return;
+    }
+    sim_update(reg, COUNT, sim_random(&cpu->noise) & COUNT_RANDOM_PART);
+
+    struct sample sample = describe(cpu, step);
+    bool is_aborted = ibs_is_odd_sample(cpu);
+    if (is_aborted || !passes_filters(cpu, control, &sample))
+        return;
+    spoil(cpu, &sample);
+    publish(ibs, &sample, step->insn->next);
+    ibs_interrupt(cpu);
+}

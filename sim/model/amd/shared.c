@@ -1,0 +1,175 @@
+/*
+ * The northbridge or data fabric, the L2I or L3, and the memory controllers (Linux, amd/uncore.c).
+ * None has a predictable count, so each follows the clock, and costs nothing between accesses.
+ */
+#include "sim/model/amd/amd.h"
+
+#define COUNT_BITS BITS(AMD_COUNTER_WIDTH - 1, 0)
+
+#define SELECT_BASICS (AMD_SELECT_EVENT_LOW | AMD_SELECT_UNIT_MASK | AMD_SELECT_EN)
+#define NB_SELECT     (SELECT_BASICS | AMD_SELECT_EVENT_HIGH | AMD_SELECT_INT)
+#define NB_ROUTING    BITS(40, 36)
+#define DF_SELECT     (SELECT_BASICS | AMD_SELECT_EVENT_HIGH | BITS(60, 59))
+#define DF_V2_SELECT  (SELECT_BASICS | BITS(27, 24) | BITS(37, 32))
+
+#define L3_17H_SLICES     BITS(51, 48)
+#define L3_17H_THREADS    BITS(63, 56)
+#define L3_19H_CORE_ID    BITS(44, 42)
+#define L3_19H_ALL_SLICES BIT(46)
+#define L3_19H_ALL_CORES  BIT(47)
+#define L3_19H_SLICE_ID   BITS(50, 48)
+#define L3_19H_THREADS    BITS(57, 56)
+
+#define UMC_READ_WRITE_MASK BITS(9, 8)
+#define UMC_ENABLE          BIT(31)
+#define UMC_OVERFLOW        BIT(48)
+
+enum {
+    TSC_TICKS_PER_EVENT = 8
+};
+
+struct layout {
+    const char *select_name, *count_name;
+    uint32_t base;
+    enum sim_scope scope;
+    uint64_t fields, enable;
+    uint64_t undocumented; /* bits that a driver names and does not use */
+};
+
+static struct layout layout_of(const struct pmusim_cpu *cpu, enum amd_unit unit)
+{
+    const struct amd_part *part = amd_part(cpu);
+    struct layout fabric = {"DfPerfEvtSel%u",
+                            "DfPerfCtr%u",
+                            AMD_MSR_FABRIC_BANK,
+                            amd_node_scope(cpu),
+                            part->has_v2 ? DF_V2_SELECT : DF_SELECT,
+                            AMD_SELECT_EN,
+                            0};
+    struct layout llc = {"L3PerfEvtSel%u",
+                         "L3PerfCtr%u",
+                         AMD_MSR_LLC_BANK,
+                         SIM_PER_DIE,
+                         SELECT_BASICS | L3_17H_SLICES | L3_17H_THREADS,
+                         AMD_SELECT_EN,
+                         0};
+    if (!part->zen) {
+        fabric = (struct layout){"NbPerfEvtSel%u", "NbPerfCtr%u", fabric.base, fabric.scope,
+                                 NB_SELECT,        AMD_SELECT_EN, NB_ROUTING};
+        llc = (struct layout){"L2IPerfEvtSel%u", "L2IPerfCtr%u", llc.base, llc.scope,
+                              NB_SELECT,         AMD_SELECT_EN,  0};
+    } else if (cpu->id.family >= AMD_FAMILY_19H) {
+        llc.fields = SELECT_BASICS | L3_19H_CORE_ID | L3_19H_ALL_SLICES | L3_19H_ALL_CORES |
+                     L3_19H_SLICE_ID | L3_19H_THREADS;
+    }
+    if (unit == AMD_UMC)
+        return (struct layout){"UmcPerfEvtSel%u",
+                               "UmcPerfCtr%u",
+                               AMD_MSR_UMC_BANK,
+                               SIM_PER_PACKAGE,
+                               AMD_SELECT_EVENT_LOW | UMC_READ_WRITE_MASK | UMC_ENABLE,
+                               UMC_ENABLE,
+                               0};
+    return unit == AMD_FABRIC ? fabric : llc;
+}
+
+static enum amd_unit unit_of(const struct sim_register *reg)
+{
+    if (reg->spec.address >= AMD_MSR_UMC_BANK)
+        return AMD_UMC;
+    return reg->spec.address >= AMD_MSR_FABRIC_BANK ? AMD_FABRIC : AMD_LLC;
+}
+
+static bool l3_sees_anything(const struct pmusim_cpu *cpu, uint64_t select)
+{
+    if (cpu->id.family >= AMD_FAMILY_19H)
+        return select & L3_19H_THREADS;
+    return select & L3_17H_SLICES && select & L3_17H_THREADS;
+}
+
+/* `cpu` is the unit's first, whose choices hold for all that share it. */
+static bool is_counting(const struct pmusim_cpu *cpu, enum amd_unit unit, uint64_t select)
+{
+    if (!(select & layout_of(cpu, unit).enable))
+        return false;
+    if (unit == AMD_UMC)
+        return true;
+
+    /* Only the L3 of AMD's own Zen parts has an event that is known to move. */
+    bool is_l3 = unit == AMD_LLC && amd_part(cpu)->zen;
+    if ((!is_l3 || cpu->id.family == AMD_HYGON) && sim_chooses(cpu, AMD_FABRIC_STANDS_STILL))
+        return false;
+    return !is_l3 || (select & AMD_SELECT_EVENT_LOW && l3_sees_anything(cpu, select));
+}
+
+/* Brings the count of the pair that `reg` belongs to up to the present. */
+static void catch_up(struct pmusim_cpu *cpu, const struct sim_register *reg)
+{
+    enum amd_unit unit = unit_of(reg);
+    const struct amd_pair *pair = &amd_of(cpu)->shared[unit][reg->spec.index];
+    struct sim_register *count = pair->count;
+
+    uint64_t now = cpu->machine->host->read_tsc(cpu->host) / TSC_TICKS_PER_EVENT;
+    uint64_t events = now > count->since ? now - count->since : 0;
+    count->since = now;
+    if (!is_counting(reg->owner, unit, sim_acts(pair->select)))
+        return;
+
+    uint64_t sum = (count->value & COUNT_BITS) + events;
+    if (unit == AMD_UMC)
+        sum = sum > COUNT_BITS ? COUNT_BITS | UMC_OVERFLOW : sum | (count->value & UMC_OVERFLOW);
+    count->value = sim_with_stuck_bits(count, sum & count->spec.defined);
+}
+
+static enum pmusim_result read_count(struct pmusim_cpu *cpu, struct sim_register *reg,
+                                     uint64_t *value)
+{
+    catch_up(cpu, reg);
+    *value = sim_reads(reg);
+    return PMUSIM_OK;
+}
+
+static enum pmusim_result write_either(struct pmusim_cpu *cpu, struct sim_register *reg,
+                                       uint32_t address, uint64_t value)
+{
+    (void)address;
+    catch_up(cpu, reg);
+    sim_write_bits(reg, value);
+    return PMUSIM_OK;
+}
+
+static struct amd_pair add_pair(struct pmusim_cpu *cpu, enum amd_unit unit, unsigned n)
+{
+    struct layout layout = layout_of(cpu, unit);
+    struct sim_register_spec select = {
+        .name = layout.select_name,
+        .index = n,
+        .address = AMD_SELECT_AT(layout.base, n),
+        .scope = layout.scope,
+        .defined = layout.fields | layout.undocumented,
+        .read_write = layout.fields,
+        .effective = layout.enable,
+        .writable = true,
+        .also_held = sim_if(sim_chooses(cpu, AMD_RESERVED_BITS_STICK), sim_random(&cpu->noise)),
+        .write = write_either,
+    };
+    struct sim_register_spec count = {
+        .name = layout.count_name,
+        .index = n,
+        .address = AMD_COUNTER_AT(layout.base, n),
+        .scope = layout.scope,
+        .defined = COUNT_BITS | sim_if(unit == AMD_UMC, UMC_OVERFLOW),
+        .read_write = COUNT_BITS,
+        .writable = true,
+        .read = read_count,
+        .write = write_either,
+    };
+    return (struct amd_pair){sim_add_register(cpu, select), sim_add_register(cpu, count)};
+}
+
+void amd_build_shared(struct pmusim_cpu *cpu)
+{
+    for (enum amd_unit unit = 0; unit < AMD_UNITS; unit++)
+        for (unsigned n = 0; n < amd_part(cpu)->shared_counters[unit]; n++)
+            amd_of(cpu)->shared[unit][n] = add_pair(cpu, unit, n);
+}

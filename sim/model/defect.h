@@ -1,0 +1,56 @@
+/* Defects that shipped, as named faults. Each vendor has a table, and one is for both. */
+#ifndef SIM_MODEL_DEFECT_H
+#define SIM_MODEL_DEFECT_H
+
+#include "sim/model/model.h"
+
+/* Departures from the manuals that the model can show. A vendor numbers its own from the last. */
+enum sim_flaw {
+    SIM_NO_FLAW,
+    SIM_FLAW_STALE_PERIOD,
+    SIM_FLAW_WRITE_NOT_TRUNCATED,
+    SIM_FLAW_HOST_TAKES_COUNTER,
+    SIM_FLAW_NO_PMI,
+    SIM_FLAW_RDPMC_UNDEFINED,
+    SIM_FLAW_MSRS_READ_ZERO,
+    SIM_FLAW_GLOBAL_CTRL_RESETS_TO_ZERO, /* each vendor's `build` honours it */
+    SIM_FIRST_VENDOR_FLAW,
+    SIM_FLAWS = 64
+};
+
+/* A defect is any mix of `flaw`, `faults` and `apply`. */
+struct sim_defect {
+    const char *name;
+    const char *profile;   /* one that shows it */
+    const char *arguments; /* more that `pmucheck run` needs to show it, or NULL */
+    const char *description;
+
+    unsigned flaw;                         /* set before the vendor's `build` */
+    const char *faults;                    /* generic ones, SPEC;SPEC... */
+    void (*apply)(struct pmusim_cpu *cpu); /* called after `build` */
+    uint32_t needs;                        /* a register without which it is a usage error */
+
+    /*
+     * Whether healthy parts like this one have it, so that noise may turn it on. Asked before
+     * `build`, and after the vendor's `identify`.
+     */
+    bool (*is_native)(const struct pmusim_cpu *cpu);
+};
+
+struct sim_unmodelled {
+    const char *name;
+    const char *reason;
+};
+
+/* Both lists end with an empty row. */
+struct sim_defects {
+    const struct sim_defect *modelled;
+    const struct sim_unmodelled *unmodelled;
+};
+
+extern const struct sim_defects sim_common_defects;
+
+/* Table 0 is the common one, and the vendors' follow. NULL after the last. */
+const struct sim_defects *sim_defect_table(unsigned index);
+
+#endif
