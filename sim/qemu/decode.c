@@ -64,7 +64,7 @@ static const struct opcode_class {
     uint16_t first, last;
     uint8_t regs;
     enum pmusim_kind kind;
-    uint8_t cycles;
+    unsigned cycles;
 } classes[] = {
     {0x69, 0x69, ANY_REG, PMUSIM_PLAIN, CYCLES_MULTIPLY},
     {0x6b, 0x6b, ANY_REG, PMUSIM_PLAIN, CYCLES_MULTIPLY},

@@ -104,7 +104,7 @@ static const CPUTLBEntryFull *find_page(const struct sim_cpu *cpu, uint64_t line
 
 static uint64_t physical_address(const CPUTLBEntryFull *page, uint64_t linear)
 {
-    return (page->phys_addr & TARGET_PAGE_MASK) | (linear & ~TARGET_PAGE_MASK);
+    return QEMU_ALIGN_DOWN(page->phys_addr, TARGET_PAGE_SIZE) + linear % TARGET_PAGE_SIZE;
 }
 
 static bool translate(void *host, uint64_t linear, uint64_t *physical, uint64_t *page_bytes)
@@ -123,7 +123,7 @@ static bool copy_memory(const struct sim_cpu *cpu, uint64_t linear, uint8_t *byt
 {
     while (count) {
         const CPUTLBEntryFull *page = find_page(cpu, linear, access);
-        size_t left_in_page = TARGET_PAGE_SIZE - (linear & ~TARGET_PAGE_MASK);
+        size_t left_in_page = TARGET_PAGE_SIZE - linear % TARGET_PAGE_SIZE;
         size_t part = MIN(count, left_in_page);
 
         if (!page)
