@@ -10,7 +10,7 @@ enum incident_kind {
     INCIDENT_OLD_MACHINE_CHECK, /* found in a bank when the CPU started */
 };
 
-#define INCIDENT_TEXT_SIZE 128
+#define INCIDENT_TEXT_SIZE 160
 
 struct incident {
     enum incident_kind kind;

@@ -11,4 +11,13 @@
  */
 void *memory_allocate(size_t size);
 
+/* The same, but not zeroed: for stacks. */
+void *memory_reserve(size_t size);
+
+/* For kernel_start(): sets aside all that will be allocated from now on. */
+void memory_create_heap(size_t size);
+
+/* Straight from the firmware, not zeroed, and in pages of any size. */
+void *memory_from_firmware(size_t size);
+
 #endif

@@ -22,6 +22,7 @@ struct fault {
 struct fault msr_try_read(uint32_t msr, uint64_t *value);
 struct fault msr_try_write(uint32_t msr, uint64_t value);
 struct fault rdpmc_try(uint32_t index, uint64_t *value);
+struct fault xcr0_try_write(uint64_t value);
 
 /* What a GUARD (kernel/guard.inc) took on this CPU since the last call, if anything. */
 struct fault last_fault(void);

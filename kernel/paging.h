@@ -16,4 +16,13 @@ uint64_t page_size_at(const void *address);
 /* LARGE_PAGE_SIZE bytes of RAM, for reading only, that one 2 MiB page maps. */
 void *large_page_sample(void);
 
+/*
+ * The same byte of the image or of allocated memory, at an address with every bit from 21 up
+ * inverted. A 2 MiB page maps it there, writable and executable.
+ */
+static inline void *large_page_mirror(const void *address)
+{
+    return (void *)((uintptr_t)address ^ ~(LARGE_PAGE_SIZE - 1));
+}
+
 #endif

@@ -26,13 +26,20 @@ struct serial_choice {
     uint8_t stride;    /* bytes between MMIO registers: 1, 2 or (usually) 4 */
 };
 
+/* For kernel_start(): the first while the firmware is in charge, the second once it is not. */
+void serial_locate(const struct serial_choice *choice);
+void serial_open(void);
+
+/* A byte that has arrived, or -1. */
+int serial_poll(void);
+
 /* Sends LF as CR LF. Never blocks for long: a stuck UART is dropped. One CPU at a time. */
 void serial_write(const char *text, size_t length);
 
 /* Waits until the last byte has left. */
 void serial_flush(void);
 
-/* "io:0x2f8 (SPCR)", "io:0x3f8, io:0x2f8 (probed)", "none", ...; a dropped UART says so. */
+/* "io:0x2f8 (SPCR)", "io:0x3f8 (probed), io:0x2f8 (probed, stuck)", "none", ... */
 void serial_describe(char *text, size_t size);
 
 #endif

@@ -22,4 +22,8 @@ bool smp_run(const unsigned *cpus, unsigned count, void (*function)(void *), voi
 /* A sign of life from a long function. Costs one store. */
 void smp_progress(void);
 
+/* For the kernel: what smp_start() allocates for each CPU, and what a started CPU does. */
+size_t smp_memory_per_cpu(void);
+_Noreturn void smp_serve(void);
+
 #endif

@@ -8,7 +8,12 @@
 #define MSR_EFER    0xc0000080
 #define MSR_GS_BASE 0xc0000101
 
-#define RFLAGS_IF BIT(9)
+#define RFLAGS_IF   BIT(9)
+#define CR4_PAE     BIT(5)
+#define CR4_LA57    BIT(12)
+#define CR4_OSXSAVE BIT(18)
+
+#define CPUID_EXTENDED 0x80000000
 
 struct cpuid_result {
     uint32_t eax, ebx, ecx, edx;
@@ -23,6 +28,14 @@ static inline struct cpuid_result cpuid(uint32_t leaf, uint32_t subleaf)
                      : "a"(leaf), "c"(subleaf)
                      : "memory");
     return result;
+}
+
+/* Of the CPU whose leaf 1 gave this EAX. */
+static inline unsigned cpuid_family(uint32_t signature)
+{
+    unsigned base = signature >> 8 & BITS(3, 0);
+
+    return base == BITS(3, 0) ? base + (signature >> 20 & BITS(7, 0)) : base;
 }
 
 #define DEFINE_CONTROL_REGISTER(name)                                                              \
@@ -83,6 +96,12 @@ static inline bool irq_enabled(void)
 static inline void irq_wait(void)
 {
     __asm__ volatile("sti; hlt; cli" : : : "memory");
+}
+
+static inline _Noreturn void halt_forever(void)
+{
+    for (;;)
+        __asm__ volatile("cli; hlt");
 }
 
 static inline void spin_pause(void)

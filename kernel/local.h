@@ -1,0 +1,65 @@
+/* The kernel's own part of each CPU's state. GS points at it. */
+#ifndef KERNEL_LOCAL_H
+#define KERNEL_LOCAL_H
+
+#include <stdatomic.h>
+
+#include "kernel/cpu.h"
+#include "kernel/descriptor.h"
+#include "kernel/incident_log.h"
+#include "kernel/interrupt.h"
+
+#define CACHE_LINE_SIZE 64
+
+/* One unwind_try() under way. kernel/unwind.asm knows the first two fields. */
+struct catch
+{
+    uint64_t stack;
+    struct catch *outer;
+    struct outcome outcome;
+};
+
+enum duty {
+    DUTY_NONE,
+    DUTY_ASSIGNED,  /* the boot CPU waits for it: to start, or to finish a job */
+    DUTY_ABANDONED, /* the boot CPU gave up */
+};
+
+struct local {
+    /* this_cpu() and kernel/local.inc know where these three are. */
+    struct cpu *self;
+    uint64_t user_stack;
+    struct catch *catch;
+
+    struct cpu cpu;
+    struct fault last_fault;
+    bool (*handler)(struct trap_frame *frame);
+    _Atomic enum duty duty;
+    atomic_bool woken;
+    atomic_bool stop_requested;
+    atomic_uint progress;
+    struct incident_log incidents;
+    struct trap_stacks *trap_stacks;
+    struct descriptor_tables tables;
+} __attribute__((aligned(CACHE_LINE_SIZE)));
+
+static inline struct local *local_of(struct cpu *cpu)
+{
+    return (struct local *)((char *)cpu - offsetof(struct local, cpu));
+}
+
+static inline struct local *this_local(void)
+{
+    return local_of(this_cpu());
+}
+
+/* Makes the state of every CPU in the machine's description. */
+void locals_create(void);
+
+/* Puts the calling CPU on the kernel's page tables, GDT and IDT, with SSE and AVX on. */
+void local_enter(struct local *local);
+
+/* Once for each CPU, after local_enter(): where it is in the machine, and what its banks hold. */
+void local_identify(void);
+
+#endif

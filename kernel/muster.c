@@ -1,0 +1,95 @@
+#include "kernel/muster.h"
+
+#include "kernel/alarm.h"
+#include "kernel/apic.h"
+#include "kernel/smp.h"
+#include "kernel/x86.h"
+
+/*
+ * The boot CPU counts itself in until it waits. So the last to report sends it the only IPI, and
+ * never while it is still measuring.
+ */
+static atomic_uint outstanding;
+static bool boot_cpu_counted;
+
+void muster_begin(void)
+{
+    this_local()->woken = false;
+    outstanding = 1;
+    boot_cpu_counted = true;
+}
+
+void muster_assign(struct local *local)
+{
+    outstanding++;
+    local->duty = DUTY_ASSIGNED;
+}
+
+void smp_progress(void)
+{
+    atomic_uint *progress = &this_local()->progress;
+
+    atomic_store_explicit(progress, atomic_load_explicit(progress, memory_order_relaxed) + 1,
+                          memory_order_relaxed);
+}
+
+static unsigned total_progress(void)
+{
+    unsigned total = 0;
+
+    for (unsigned index = 1; index < cpu_count(); index++)
+        total += local_of(cpu_at(index))->progress;
+    return total;
+}
+
+static bool wait_for_last(uint64_t patience_us)
+{
+    uint64_t deadline = time_microseconds() + patience_us;
+
+    while (outstanding || !this_local()->woken)
+        if (!alarm_wait(deadline))
+            return !outstanding;
+    return true;
+}
+
+bool muster_wait(uint64_t patience_us)
+{
+    if (boot_cpu_counted) {
+        boot_cpu_counted = false;
+        if (--outstanding == 0)
+            return true;
+    }
+    for (;;) {
+        unsigned before = total_progress();
+
+        if (wait_for_last(patience_us))
+            return true;
+        if (total_progress() == before)
+            return false;
+    }
+}
+
+static bool discharge(struct local *local, enum duty next)
+{
+    enum duty assigned = DUTY_ASSIGNED;
+
+    return atomic_compare_exchange_strong(&local->duty, &assigned, next);
+}
+
+bool muster_abandon(struct local *local)
+{
+    if (!discharge(local, DUTY_ABANDONED))
+        return false;
+    if (--outstanding == 0)
+        this_local()->woken = true;
+    return true;
+}
+
+void muster_report(void)
+{
+    if (!discharge(this_local(), DUTY_NONE))
+        halt_forever();
+    smp_progress();
+    if (--outstanding == 0)
+        apic_send_fixed(cpu_at(0)->apic_id, VECTOR_WAKE);
+}
