@@ -11,20 +11,20 @@
 #define MAX_FAMILY   0x10e /* base 0xf and extension 0xff */
 #define MAX_MODEL    0xff
 
-static void *field_of(const struct option *option, struct options *options)
+static void *storage_of(const struct option *option, struct options *options)
 {
     return (char *)options + option->offset;
 }
 
 static bool store_number(const struct option *option, struct options *into, uint64_t number)
 {
-    *(uint64_t *)field_of(option, into) = number;
+    *(uint64_t *)storage_of(option, into) = number;
     return true;
 }
 
 static bool parse_text(const struct option *option, char *value, struct options *into)
 {
-    *(const char **)field_of(option, into) = value;
+    *(const char **)storage_of(option, into) = value;
     return true;
 }
 
@@ -120,7 +120,7 @@ static bool parse_serial(const struct option *option, char *value, struct option
 /* Reports its own problems, so that the good items of a list still protect the machine. */
 static bool parse_avoid(const struct option *option, char *value, struct options *into)
 {
-    struct avoided *avoid = field_of(option, into);
+    struct avoided *avoid = storage_of(option, into);
     char item[ITEM_SIZE];
     uint32_t msr;
 
@@ -146,7 +146,7 @@ static bool parse_avoid(const struct option *option, char *value, struct options
 
 static bool parse_assume(const struct option *option, char *value, struct options *into)
 {
-    bool *assumed = field_of(option, into);
+    bool *assumed = storage_of(option, into);
     char item[ITEM_SIZE];
 
     memset(assumed, 0, sizeof(into->overrides.assumed));
