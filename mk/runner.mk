@@ -1,10 +1,14 @@
 # The catalog: the image's own objects, linked into a host program that calls only their pure part.
 
+include mk/unit.mk
+
 CATALOG := $(BUILD)/libexec/pmucheck-catalog
 
-ifdef PORTABLE_OBJECTS
+# The pure part, for unit tests and fuzzing.
+PARSER_SOURCES := $(addprefix runner/,known.c names.c options.c plan.c problems.c words.c) \
+	kernel/format.c pmu/feature.c selftest/runner/registers.c
+
 PRODUCTS += $(CATALOG)
-endif
 LINTERS  += lint-runner
 
 $(CATALOG): $(OBJECT_DIR)/runner/host/catalog.o $(PORTABLE_OBJECTS) $(OBJECT_LIST)
@@ -18,9 +22,28 @@ $(OBJECT_DIR)/runner/host/catalog.o: runner/host/catalog.c VERSION
 	@mkdir -p $(@D)
 	@$(CC) $(HOST_LANGUAGE) $(WARNINGS) -O1 -MMD -MP -c $< -o $@
 
-.PHONY: lint-runner
+.PHONY: docs lint-runner
+docs: $(CATALOG) ## Generate docs/checks.md from the checks' declarations
+	@$(CATALOG) json | $(PYTHON) runner/host/checks_page.py > docs/checks.md
+
+$(foreach name,options known plan,$(eval $(call unit-test,runner_$(name), \
+	selftest/runner/test_$(name).c selftest/runner/fixture.c $(PARSER_SOURCES))))
+
 lint-runner:
 	@clang-tidy --quiet $(wildcard runner/*.c) -- $(IMAGE_LANGUAGE)
-	@clang-tidy --quiet $(wildcard runner/host/*.c) -- $(HOST_LANGUAGE)
+	@clang-tidy --quiet $(wildcard runner/host/*.c selftest/runner/*.c) -- $(HOST_LANGUAGE)
 
 -include $(OBJECT_DIR)/runner/host/catalog.d
+
+# An image whose checks test the runner.
+PROBES        := $(BUILD)/selftest/probes
+PROBE_OBJECTS := $(filter-out $(OBJECT_DIR)/tests/% $(OBJECT_DIR)/extra/%,$(IMAGE_OBJECTS)) \
+	$(OBJECT_DIR)/tests/boot_options.c.o $(OBJECT_DIR)/selftest/runner/probes.c.o
+UNIT_TESTS    += $(PROBES).efi
+
+$(PROBES).efi: $(PROBE_OBJECTS) linker.ld
+	@mkdir -p $(@D)
+	@$(LD) $(IMAGE_LDFLAGS) $(PROBE_OBJECTS) -o $(PROBES).elf
+	@$(PYTHON) boot/elf_to_pe.py $(PROBES).elf $@ $(VERSION)
+
+-include $(OBJECT_DIR)/selftest/runner/probes.c.d

@@ -29,7 +29,7 @@ static enum feature first_lack(const struct pmu *pmu, const struct check *check)
 {
     for (unsigned i = 0; i < CHECK_MAX_NEEDS && check->needs[i]; i++)
         if (!pmu->has[check->needs[i]])
-            return check->needs[i];
+            return pmu->has[FEATURE_PMU] ? check->needs[i] : FEATURE_PMU;
     return FEATURE_NONE;
 }
 
