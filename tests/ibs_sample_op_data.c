@@ -3,7 +3,6 @@
 
 #define LOAD_OR_STORE (DATA_LOAD | DATA_STORE)
 #define STICKY_BITS   (DATA_L2_TLB_MISS | DATA_L2_TLB_2M | DATA_L2_TLB_1G)
-#define SOURCE_BITS   (DATA_SOURCE | DATA_SOURCE_HIGH)
 
 static uint64_t data3(const struct survey *survey)
 {
@@ -163,6 +162,23 @@ static void data_cache(const struct pmu *pmu)
 CHECK(data_cache, .id = "ibs.data_cache",
       .rule = "A load of a flushed line shows a cache miss and its latency; warm loads seldom do.",
       .source = IBS_FIELDS, .needs = {FEATURE_IBS_OP}, .after = "ibs.data_address");
+
+static void data_source(const struct pmu *pmu)
+{
+    uint64_t field = DATA_SOURCE | (pmu->has[FEATURE_IBS_ZEN4] ? DATA_SOURCE_HIGH : 0);
+
+    FOR_EACH_ATTEMPT (attempt) {
+        struct tally cold =
+            tally_accesses(pmu, &ibs_cold_data, SITE_COLD, SITE_COLD, MSR_IBS_OP_DATA2);
+
+        /* Products differ in what they call memory on another die. */
+        expect_bits(SHOULD, MSR_IBS_OP_DATA2, cold.samples ? field : 0, DATA_SOURCE_DRAM,
+                    tally_frequent(&cold), "the source of a flushed line");
+    }
+}
+CHECK(data_source, .id = "ibs.data_source",
+      .rule = "IbsOpData2 names DRAM as the source of a flushed line.", .source = IBS_FIELDS,
+      .needs = {FEATURE_IBS_OP}, .after = "ibs.data_cache");
 
 static void data_tlb(const struct pmu *pmu)
 {

@@ -103,6 +103,7 @@ enum fetch_page_size {
 /* IbsOpData2 */
 #define DATA_SOURCE      BITS(2, 0)
 #define DATA_SOURCE_HIGH BITS(7, 6)
+#define DATA_SOURCE_DRAM 3
 
 /* IbsOpData3 */
 #define DATA_LOAD           BIT(0)
