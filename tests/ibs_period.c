@@ -177,7 +177,7 @@ static bool expect_counts_from(const struct pmu *pmu, const struct ibs_sampler *
         *after = run_once(pmu, sampler, with_count(sampler, ibs_longest_period(sampler), start),
                           &ibs_calls, COUNTED_PASSES);
         holds = expect_count(MUST, start + COUNTED_PASSES, start + most,
-                             field_of(*after, sampler->count) * sampler->count_unit,
+                             from_field(*after, sampler->count) * sampler->count_unit,
                              "the %s count after a loop, from %lu", sampler->name, start);
     }
     return holds;

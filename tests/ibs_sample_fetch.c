@@ -82,7 +82,7 @@ static void fetch_page_size(const struct pmu *pmu)
         struct survey survey = fetch_survey(pmu, &ibs_calls);
 
         while (next_translated(&survey)) {
-            unsigned size = field_of(sampled(&survey, MSR_IBS_FETCH_CTL), FETCH_PAGE_SIZE);
+            unsigned size = from_field(sampled(&survey, MSR_IBS_FETCH_CTL), FETCH_PAGE_SIZE);
             unsigned want = survey.mirrored ? FETCH_PAGE_2M : FETCH_PAGE_4K;
 
             /* The erratum's encoding puts coalesced pages second, and moves the rest up. */

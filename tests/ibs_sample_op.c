@@ -152,7 +152,7 @@ static void op_latency(const struct pmu *pmu)
 
             tally_add(&tally, data & (LONG_OP_LATENCIES | OP_MICROCODE));
             ordered &= data & OP_TAG_CYCLES &&
-                       field_of(data, OP_COMPLETION_CYCLES) <= field_of(data, OP_TAG_CYCLES);
+                       from_field(data, OP_COMPLETION_CYCLES) <= from_field(data, OP_TAG_CYCLES);
         }
         expect(SHOULD, ordered, "an op retired at its tagging, or completed before it");
         expect_rare(SHOULD, &tally, MSR_IBS_OP_DATA, LONG_OP_LATENCIES | OP_MICROCODE,

@@ -55,7 +55,7 @@ static unsigned count_leaks(const struct pmu *pmu, uint64_t options, unsigned fi
         uint64_t data = sampled(&survey, MSR_IBS_OP_DATA3);
 
         leaks += !(data & DATA_LOAD) || !(data & DATA_CACHE_MISS) ||
-                 field_of(data, DATA_MISS_LATENCY) < (field + 1) * OP_LATENCY_STEP;
+                 from_field(data, DATA_MISS_LATENCY) < (field + 1) * OP_LATENCY_STEP;
     }
     *passed = survey.hits;
     return leaks;

@@ -5,7 +5,7 @@
 #include "pmu/bits.h"
 
 /* The value of the field that `mask` covers, and its inverse. */
-static inline uint64_t field_of(uint64_t value, uint64_t mask)
+static inline uint64_t from_field(uint64_t value, uint64_t mask)
 {
     return (value & mask) >> __builtin_ctzll(mask);
 }

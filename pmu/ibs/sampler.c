@@ -72,7 +72,7 @@ unsigned ibs_lvt_count(void)
 {
     if (!(pmu_read(APIC_VERSION_REGISTER) & APIC_VERSION_EXTENDED))
         return 0;
-    return field_of(pmu_read(APIC_EXTENDED_FEATURES), APIC_EXTENDED_LVT_COUNT);
+    return from_field(pmu_read(APIC_EXTENDED_FEATURES), APIC_EXTENDED_LVT_COUNT);
 }
 
 uint32_t ibs_lvt(void)
