@@ -42,3 +42,12 @@ void registers_visit(const struct pmu *pmu, unsigned units, register_visitor vis
         if (drivers[i]->units & units)
             drivers[i]->visit(pmu, drivers[i]->units & units, visit, context);
 }
+
+enum unit register_unit(const struct register_info *wanted)
+{
+    for (unsigned i = 0; i < DRIVER_COUNT; i++)
+        for (const struct register_info *row = drivers[i]->registers; row->name; row++)
+            if (row == wanted)
+                return lowest_bit(drivers[i]->units);
+    return UNIT_CORE;
+}

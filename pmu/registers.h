@@ -3,6 +3,7 @@
 #define PMU_REGISTERS_H
 
 #include "pmu/bits.h"
+#include "pmu/feature.h"
 
 struct pmu;
 
@@ -16,6 +17,8 @@ struct register_info {
 
 /* Every row in turn, for index 0, 1, ...; then NULL. */
 const struct register_info *register_row(unsigned index);
+/* Where one driver has several units, the first of them. */
+enum unit register_unit(const struct register_info *wanted);
 /* NULL for an address that has no name. *index is the register's place in its row. */
 const struct register_info *register_find(uint32_t address, unsigned *index);
 
