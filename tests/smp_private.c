@@ -145,6 +145,9 @@ static void await_overflows(const struct pmu *pmu, void *unused)
 static void expect_undisturbed(const struct pmu *pmu, void *unused)
 {
     (void)unused;
+    /* Each step starts with interrupts off. */
+    interrupt_route(APIC_LVTPC, LVT_FIXED);
+    job_run(JOB(spin));
     expect(MUST, !*arrivals(), "was interrupted when only other CPUs had overflows");
     if (pmu->global.status)
         expect_bits(MUST, pmu->global.status, usable_counters(prompt_counters()), 0,
