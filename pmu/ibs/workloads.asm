@@ -59,6 +59,7 @@ LOOP_ALIGN  equ 128
 %macro ACCESS 4+
     %define DATA [rsi + %3]
     SITE %1, %2, %3, %4
+    %undef DATA
 %endmacro
 
 ; Three instructions. The LEA keeps the other two from fusing.
