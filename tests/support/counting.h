@@ -7,7 +7,7 @@
 #include "runner/check.h"
 
 /* Enough that the window's own events are small beside the loop's. */
-#define PASSES 512
+#define PASSES UINT64_C(512)
 
 /*
  * The most that a window adds to a count of instructions or branches: its own 14, the way into
