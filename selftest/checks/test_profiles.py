@@ -1,0 +1,70 @@
+"""Every built-in profile is healthy, so the whole suite passes on each."""
+
+import functools
+import subprocess
+
+import pytest
+
+from machine import ROOT, run
+
+PROFILES = sorted(path.stem for path in (ROOT / "sim" / "profiles").glob("*.cpuid"))
+RECORDINGS = ROOT.parent / "shared" / "cpus"
+CPUS = {"genoa": 2, "alderlake": 4, "lunarlake": 4}
+CORE_GROUPS = {"boot", "enum", "counter", "global", "overflow", "lvtpc", "event", "stress"}
+FLOORS = {
+    "genoa": (90, CORE_GROUPS | {"ibs", "uncore", "lbr", "smp"}),
+    "skylake": (70, CORE_GROUPS | {"pebs", "lbr"}),
+    "sapphirerapids": (70, CORE_GROUPS | {"pebs", "lbr"}),
+    "future-amd": (70, CORE_GROUPS | {"ibs"}),
+    "future-intel": (60, CORE_GROUPS),
+}
+
+
+def passed(report):
+    return [check for check in report.checks if check.status in ("pass", "warn")]
+
+
+@functools.cache
+def recording(name):
+    if not RECORDINGS.is_dir():
+        pytest.skip("the CPUID recordings are not ours to ship")
+    return RECORDINGS / f"{name}.cpuid"
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+def test_a_profile_passes(tmp_path, profile):
+    result = run("--cpu", profile, "--smp", CPUS.get(profile, 1))
+    report = result.report
+    assert result.status == 0, result
+    least, groups = FLOORS.get(profile, (40, {"counter", "overflow", "lvtpc"}))
+    assert len(passed(report)) >= least
+    assert {check.group for check in passed(report)} >= groups
+    assert all(check.reason for check in report.checks if check.status == "skip")
+    assert len(report.core_types) == (2 if profile in ("alderlake", "lunarlake") else 1)
+
+    (tmp_path / "report.tap").write_text(result.stdout)
+    subprocess.run(["prove", "--exec", "cat", tmp_path / "report.tap"], check=True, timeout=60)
+
+
+def test_x2apic_and_memory_above_4_gib():
+    result = run("--cpu", "turin", "--x2apic", "--", "-m", "8G")
+    assert result.status == 0, result
+    assert result.report["ibs.op_sample"].status == "pass"
+
+
+def test_a_recording_without_perfmon_v2_skips_global_control():
+    result = run("--cpu", recording("amd-00a00f11-milan"))
+    assert result.status == 0, result
+    skipped = [check for check in result.report.checks if check.group == "global"]
+    assert skipped and all(check.status == "skip" for check in skipped)
+    assert "PerfMonV2" in result.report["global.gates"].reason
+
+
+def test_a_pentium_4_has_no_pmu():
+    assert run("--cpu", recording("intel-00000f41-prescott")).status == 3
+
+
+@pytest.mark.parametrize("model", ["EPYC-Milan", "Skylake-Server"])
+def test_stock_qemu_has_no_pmu(model):
+    result = run("--target", "tcg", "--cpu", model)
+    assert result.status == 3 and not result.report.failed, result
