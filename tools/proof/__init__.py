@@ -1,0 +1,1 @@
+"""`make proof`: measures what the suite catches, and that it fails no healthy CPU."""
