@@ -4,8 +4,8 @@
 #include "pmu/access.h"
 #include "pmu/state.h"
 
-uint64_t ibs_window(uint64_t passes, uint64_t memory, uint64_t code, uint32_t msr,
-                    uint64_t control);
+uint64_t ibs_window(uint64_t passes, uint64_t memory, uint64_t code, uint32_t msr, uint64_t control,
+                    uint64_t lead_in);
 
 const struct ibs_sampler *ibs_next_sampler(const struct pmu *pmu, const struct ibs_sampler *last)
 {
@@ -39,7 +39,7 @@ void ibs_stop(const struct pmu *pmu, const struct ibs_sampler *sampler)
 
 struct ibs_place ibs_place_of(const struct ibs_workload *workload, bool mirrored)
 {
-    struct ibs_place place = {(uint64_t)workload->code, (uint64_t)pmu_state()->scratch};
+    struct ibs_place place = {(uint64_t)workload->code, (uint64_t)pmu_state()->scratch, 0};
 
     if (mirrored) {
         place.code = (uint64_t)large_page_mirror((void *)place.code);
@@ -54,7 +54,8 @@ uint64_t ibs_run(const struct ibs_sampler *sampler, uint64_t control, struct ibs
     if (!pmu_announce(sampler->control, true, control))
         return 0;
 
-    uint64_t after = ibs_window(passes, place.memory, place.code, sampler->control, control);
+    uint64_t after =
+        ibs_window(passes, place.memory, place.code, sampler->control, control, place.lead_in);
     struct fault fault = last_fault();
 
     if (fault.raised)

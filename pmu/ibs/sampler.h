@@ -29,9 +29,12 @@ uint64_t ibs_longest_period(const struct ibs_sampler *sampler);
 /* Stops the sampler and clears its control, in the way that the part's errata ask for. */
 void ibs_stop(const struct pmu *pmu, const struct ibs_sampler *sampler);
 
+#define IBS_LONGEST_LEAD_IN 16
+
 /* Where a workload runs: its code, and the memory that it is given. */
 struct ibs_place {
     uint64_t code, memory;
+    unsigned lead_in; /* ops between the control's write and the code */
 };
 /* In 4 KiB pages at the physical addresses, or `mirrored` at others in 2 MiB pages. */
 struct ibs_place ibs_place_of(const struct ibs_workload *workload, bool mirrored);

@@ -1,6 +1,5 @@
 ; The loops of workload.h, and the window that samples them. RDI counts passes, and RSI points to
-; the CPU's scratch memory. Each loop has an odd number of instructions, so that periods in steps
-; of 16 reach them all.
+; the CPU's scratch memory.
 
 %include "kernel/guard.inc"
 
@@ -15,6 +14,8 @@ LOCKED      equ 0x40
 SPLIT       equ 0x80
 PREFETCHES  equ 0x100
 COLD        equ 0x200
+
+LONGEST_LEAD_IN equ 16
 
 CACHE_LINE  equ 64
 ; No loop is longer, so none crosses a page.
@@ -155,21 +156,27 @@ WORKLOAD ibs_cold_pages
 END_WORKLOAD
 
 ; uint64_t ibs_window(uint64_t passes, void *memory, workload_code code, uint32_t msr,
-;                     uint64_t control)
-; Writes the control, runs the code, and returns the control as it then reads; 0 after a fault.
+;                     uint64_t control, uint64_t lead_in)
+; Writes the control, executes `lead_in` ops, runs the code, and returns the control as it then
+; reads; 0 after a fault.
 ; It lies apart from the loops, so that its own samples cannot pass for theirs.
     align LOOP_ALIGN, int3
     times LOOP_ALIGN int3
 global ibs_window
 ibs_window:
     push rcx
-    mov r9, rdx
+    mov r10, rdx
+    lea r11, [.led_in]
+    sub r11, r9
     mov eax, r8d
     mov rdx, r8
     shr rdx, 32
     GUARD .faulted
     wrmsr
-    call r9
+    jmp r11
+    times LONGEST_LEAD_IN cdq ; one byte and one op, where NOPs could fuse
+.led_in:
+    call r10
     mov rcx, [rsp]
     GUARD .faulted
     rdmsr

@@ -2,8 +2,11 @@
 
 #include "kernel/x86.h"
 
-/* Enough steps of the period to reach every instruction of the longest workload. */
-#define PERIOD_STEPS 17
+/*
+ * Each step adds 16 to the period and takes one op from the lead-in, so the sample moves on by 17
+ * ops. That is prime, so the steps reach every op of any shorter loop.
+ */
+#define PERIOD_STEPS (IBS_LONGEST_LEAD_IN + 1)
 #define SURVEY_TRIES (2 * PERIOD_STEPS)
 
 /* A try lasts this many periods: the counter restarts after a tagged op that does not retire. */
@@ -71,6 +74,7 @@ static bool try_once(struct survey *survey)
 
     survey->mirrored = survey->tries++ >= PERIOD_STEPS;
     survey->place = ibs_place_of(survey->workload, survey->mirrored);
+    survey->place.lead_in = IBS_LONGEST_LEAD_IN - step;
 
     bool valid = sampler->valid & ibs_run(sampler, ibs_control(sampler, period) | survey->options,
                                           survey->place, events / events_in_pass);
