@@ -24,7 +24,7 @@ actions:
         pmucheck:
           url: file:///srv/pmucheck/pmucheck.efi
           # Boot options go here. require= turns a PMU that went missing into a failure.
-          image_arg: -kernel {pmucheck} -append "require=counter.counts_when_on"
+          image_arg: -kernel {pmucheck} -append "require=counter.on_and_off"
 
   - boot:
       method: qemu
