@@ -152,7 +152,7 @@ static bool plan_loads(const struct pmu *pmu, struct pebs_plan *plan, counter_se
         !plan_event(pmu, plan, pmu->pebs.latency_event, counters, workload))
         return false;
     if (pmu->pebs.latency_needs_enable)
-        plan->enable |= PEBS_ENABLE_LATENCY(lowest_bit(plan->counters));
+        plan->enable |= PEBS_ENABLE_LATENCY(plan->counters);
     return add_memory_group(pmu, plan);
 }
 

@@ -110,7 +110,7 @@ static void describe_counters(struct pmu *pmu)
     pebs->enable_bits = pebs->counters;
     pebs->latency_needs_enable = !extended && part_is(part, FOUR_PEBS_COUNTERS);
     if (pebs->latency_needs_enable)
-        pebs->enable_bits |= pebs->counters * PEBS_ENABLE_LATENCY(0);
+        pebs->enable_bits |= PEBS_ENABLE_LATENCY(pebs->counters);
     if (part_is(part, ON(SANDY_BRIDGE) | ON(IVY_BRIDGE))) {
         pebs->enable_bits |= PEBS_ENABLE_PRECISE_STORE;
         pebs->store_event = PRECISE_STORES;

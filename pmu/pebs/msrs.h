@@ -29,9 +29,9 @@ enum pebs_format {
 };
 
 /* From Nehalem to Skylake. Later, these bits of PEBS_ENABLE belong to the fixed counters. */
-#define PEBS_ENABLE_LATENCY(counter) BIT(32 + (counter))
-#define PEBS_ENABLE_PRECISE_STORE    BIT(63)
-#define PRECISE_STORE_COUNTER        3
+#define PEBS_ENABLE_LATENCY(counters) ((counters) << 32)
+#define PEBS_ENABLE_PRECISE_STORE     BIT(63)
+#define PRECISE_STORE_COUNTER         3
 
 #define DATA_CFG_MEMORY      BIT(0)
 #define DATA_CFG_GPRS        BIT(1)
