@@ -1,7 +1,6 @@
 /* When PEBS writes a record, and how it treats its buffer. */
 #include "pmu/core/event.h"
 #include "pmu/interrupt.h"
-#include "tests/support/lbr.h"
 #include "tests/support/pebs.h"
 #include "tests/support/registers.h"
 
@@ -245,35 +244,4 @@ static void threshold(const struct pmu *pmu)
 
 CHECK(threshold, .id = "pebs.threshold", .needs = {NEEDS_PEBS}, .after = "pebs.reload overflow.nmi",
       .rule = "Reaching the threshold, and no sooner, sets status bit 62 and interrupts.",
-      .source = PEBS_SOURCE);
-
-static void lbr_freeze(const struct pmu *pmu)
-{
-    const struct erratum *erratum = erratum_find(&pmu->part, SYMPTOM_LBR_NO_FREEZE_WITH_PEBS);
-    struct pebs_plan plan;
-
-    if (!erratum)
-        erratum = erratum_find(&pmu->part, SYMPTOM_LBR_NO_FREEZE);
-    if (!any_marked_plan(pmu, PERIODS, &plan))
-        return;
-    plan.threshold = 1;
-    lbr_prepare(RECORD_ALL);
-    lbr_borrow(MSR_DEBUGCTL, DEBUGCTL_FREEZE_LBR, DEBUGCTL_FREEZE_LBR);
-    interrupt_route(APIC_LVTPC, LVT_NMI);
-    lbr_switch(true);
-    FOR_EACH_ATTEMPT (attempt)
-        expect_records(&plan, 1, PEBS_CAPACITY, "in 8 periods");
-    interrupt_await(1);
-
-    bool frozen = !lbr_still_records(pmu);
-
-    if (erratum && !frozen)
-        record_known(erratum, "branches are recorded after the threshold");
-    else
-        expect(MUST, frozen, "branches are recorded after the threshold");
-}
-
-CHECK(lbr_freeze, .id = "pebs.lbr_freeze", .needs = {NEEDS_PEBS, FEATURE_LBR_FREEZE},
-      .after = "pebs.threshold lbr.record", .scope = SCOPE_CORE,
-      .rule = "With DEBUGCTL[11], reaching the threshold stops the recording of branches.",
       .source = PEBS_SOURCE);

@@ -123,10 +123,10 @@ CHECK(latency_bits, .id = "pebs.latency_bits", .needs = {FEATURE_LOAD_LATENCY},
 /* False, with a skip recorded, if records cannot hold a data address. */
 static bool add_memory_group(const struct pmu *pmu, struct pebs_plan *plan)
 {
-    if (pmu->has[FEATURE_PEBS_ADAPTIVE]) {
-        plan->select |= SELECT_ADAPTIVE;
-        plan->data_cfg = DATA_CFG_MEMORY;
-    } else if (pmu->pebs.format < PEBS_FORMAT_MEMORY || pmu->pebs.format >= PEBS_FORMAT_ADAPTIVE) {
+    unsigned format = pmu->pebs.format;
+
+    add_groups(pmu, plan, DATA_CFG_MEMORY);
+    if (!plan->data_cfg && (format < PEBS_FORMAT_MEMORY || format >= PEBS_FORMAT_ADAPTIVE)) {
         record_skip("its records hold no data address");
         return false;
     }

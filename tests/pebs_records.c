@@ -3,16 +3,7 @@
 #include "kernel/x86.h"
 #include "pmu/access.h"
 #include "pmu/state.h"
-#include "tests/support/lbr.h"
 #include "tests/support/pebs.h"
-
-static void add_groups(const struct pmu *pmu, struct pebs_plan *plan, uint64_t groups)
-{
-    if (pmu->has[FEATURE_PEBS_ADAPTIVE]) {
-        plan->select |= SELECT_ADAPTIVE;
-        plan->data_cfg = groups;
-    }
-}
 
 static bool has_rip(const struct pmu *pmu)
 {
@@ -179,11 +170,6 @@ static void timestamp(const struct pmu *pmu)
 CHECK(timestamp, .id = "pebs.timestamp", .needs = {NEEDS_PEBS}, .after = "pebs.reload",
       .rule = "A record holds the TSC at which it was written.", .source = PEBS_SOURCE);
 
-static uint64_t branch_group(unsigned entries)
-{
-    return DATA_CFG_LBRS | (uint64_t)(entries - 1) << lowest_bit(DATA_CFG_LBR_ENTRIES);
-}
-
 static bool expect_layout(const struct pebs_plan *plan)
 {
     struct pebs_record record;
@@ -272,30 +258,3 @@ static void xmms(const struct pmu *pmu)
 CHECK(xmms, .id = "pebs.xmms", .needs = {NEEDS_PEBS, FEATURE_PEBS_ADAPTIVE}, .after = "pebs.groups",
       .rule = "The XMM group follows the others and holds all 16 registers.",
       .source = ADAPTIVE_SOURCE);
-
-static void branches(const struct pmu *pmu)
-{
-    struct pebs_record record;
-    struct pebs_plan plan;
-
-    if (!any_marked_plan(pmu, 1, &plan))
-        return;
-    plan.capacity = 2;
-    add_groups(pmu, &plan, branch_group(pmu->lbr.depth));
-    lbr_prepare(RECORD_ALL);
-    lbr_switch(true);
-    FOR_EACH_ATTEMPT (attempt) {
-        bool right = expect_sample(&plan, &record);
-
-        for (unsigned age = 0; age < pmu->lbr.depth && right; age++)
-            right = expect(MUST,
-                           (record.branches[age].from & LBR_ADDRESS) == (uintptr_t)marked_branch &&
-                               (record.branches[age].to & LBR_ADDRESS) == (uintptr_t)marked_loop,
-                           "a branch in the record is not the loop's");
-    }
-}
-
-CHECK(branches, .id = "pebs.branches",
-      .needs = {FEATURE_PEBS_DS, FEATURE_PEBS_USABLE, FEATURE_PEBS_ADAPTIVE, FEATURE_LBR},
-      .after = "pebs.groups lbr.depth", .rule = "The LBR group holds the latest branches.",
-      .source = ADAPTIVE_SOURCE, .scope = SCOPE_CORE);

@@ -42,6 +42,19 @@ bool any_marked_plan(const struct pmu *pmu, unsigned periods, struct pebs_plan *
     return counter != NO_COUNTER;
 }
 
+void add_groups(const struct pmu *pmu, struct pebs_plan *plan, uint64_t groups)
+{
+    if (pmu->has[FEATURE_PEBS_ADAPTIVE]) {
+        plan->select |= SELECT_ADAPTIVE;
+        plan->data_cfg = groups;
+    }
+}
+
+uint64_t branch_group(unsigned entries)
+{
+    return DATA_CFG_LBRS | (uint64_t)(entries - 1) << lowest_bit(DATA_CFG_LBR_ENTRIES);
+}
+
 bool expect_sample(const struct pebs_plan *plan, struct pebs_record *record)
 {
     struct pebs_samples samples = pebs_sample(plan);

@@ -26,6 +26,10 @@ struct pebs_plan marked_plan(const struct pmu *pmu, unsigned counter, unsigned p
 /* The same for whichever counter is usable. False, with a skip recorded, if none is. */
 bool any_marked_plan(const struct pmu *pmu, unsigned periods, struct pebs_plan *plan);
 
+/* Asks for these groups of PEBS_DATA_CFG, if records are adaptive. */
+void add_groups(const struct pmu *pmu, struct pebs_plan *plan, uint64_t groups);
+uint64_t branch_group(unsigned entries);
+
 /* Runs the plan, expects a record, and decodes the first. */
 bool expect_sample(const struct pebs_plan *plan, struct pebs_record *record);
 /* Runs the plan, and expects from `low` to `high` whole records. */
