@@ -3,15 +3,23 @@
 
 #include "sim/model/cpu.h"
 
+#define INTEL_GLOBAL_CTRL 0x38f
+#define AMD_GLOBAL_CTL    0xc0000301
+
 static void miss_emulated_instructions(struct pmusim_cpu *cpu)
 {
     cpu->signals_of_kind[PMUSIM_CPUID] = SIM_CYCLE;
     cpu->signals_of_kind[PMUSIM_MSR] = SIM_CYCLE;
 }
 
+static bool has_global_control(const struct pmusim_cpu *cpu)
+{
+    return sim_find_port(cpu, INTEL_GLOBAL_CTRL) || sim_find_port(cpu, AMD_GLOBAL_CTL);
+}
+
 static const struct sim_defect modelled[] = {
     {"kvm-global-ctrl-reset-zero", "genoa", .description = "Global control is 0 after reset",
-     .flaw = SIM_FLAW_GLOBAL_CTRL_RESETS_TO_ZERO},
+     .flaw = SIM_FLAW_GLOBAL_CTRL_RESETS_TO_ZERO, .applies = has_global_control},
     {"kvm-write-not-truncated", "skylake",
      .description = "After a negative preload, the next CPUID or MSR access signals an overflow",
      .flaw = SIM_FLAW_WRITE_NOT_TRUNCATED},

@@ -29,6 +29,7 @@ struct sim_defect {
     const char *faults;                    /* generic ones, SPEC;SPEC... */
     void (*apply)(struct pmusim_cpu *cpu); /* called after `build` */
     uint32_t needs;                        /* a register without which it is a usage error */
+    bool (*applies)(const struct pmusim_cpu *cpu); /* likewise, for any other condition */
 
     /*
      * Whether healthy parts like this one have it, so that noise may turn it on. Asked before

@@ -113,6 +113,9 @@ static bool apply_defect(const struct sim_fault *fault, struct pmusim_cpu *cpu)
     if (!suits_vendor(fault, cpu) || (defect->needs && !sim_find_port(cpu, defect->needs)))
         return false;
 
+    if (defect->applies && !defect->applies(cpu))
+        return false;
+
     struct sim_faults parts = {0};
     struct pmusim_error unused;
     bool applied = !defect->faults || sim_parse_faults(&parts, defect->faults, &unused);
@@ -143,12 +146,17 @@ static bool apply_fault(struct pmusim *machine, const struct sim_fault *fault,
         return sim_fail(error, "fault '%s': there is no CPU %u; the last is CPU %u", fault->text,
                         fault->cpu, cpus - 1);
 
+    const struct pmusim_cpu *first = &machine->cpus[fault->cpu];
+    const struct sim_register *reg = sim_find_register(first, fault->address);
+    if (fault->kind == SIM_ALIAS && reg && reg == sim_find_register(first, fault->operand))
+        return sim_fail(error, "fault '%s': these are already one register", fault->text);
+
     bool applied = false;
     unsigned last = fault->is_confined ? fault->cpu : cpus - 1;
     for (unsigned i = fault->cpu; i <= last; i++)
         applied |= fault->kind == SIM_DEFECT ? apply_defect(fault, &machine->cpus[i])
                                              : apply_generic(fault, &machine->cpus[i]);
-    return applied || !*fault->text || explain_miss(fault, &machine->cpus[fault->cpu], error);
+    return applied || !*fault->text || explain_miss(fault, first, error);
 }
 
 bool sim_apply_faults(struct pmusim *machine, const struct sim_faults *faults,
