@@ -15,7 +15,7 @@ RECORDING_CPUS = 3
 SEED_BITS = 31
 
 
-def _noisy(cpu: str, seed: int, *more: str) -> Words:
+def noisy(cpu: str, seed: int, *more: str) -> Words:
     return ("--cpu", cpu, "--noise", str(seed), f"seed={seed}", *more)
 
 
@@ -32,11 +32,11 @@ def _measure(runs: Runs, name: str, machines: Sequence[Words]) -> Figure:
 
 def profiles(runs: Runs, seeds_each: int, chance: random.Random) -> Figure:
     return _measure(runs, "Noisy runs of the profiles",
-                    [_noisy(name, chance.getrandbits(SEED_BITS))
+                    [noisy(name, chance.getrandbits(SEED_BITS))
                      for _ in range(seeds_each) for name in simulator.profiles()])
 
 
 def recordings(runs: Runs, files: Sequence[Path], chance: random.Random) -> Figure:
     return _measure(runs, "Noisy runs of recorded CPUs",
-                    [_noisy(str(path), chance.getrandbits(SEED_BITS), "--smp", str(RECORDING_CPUS))
+                    [noisy(str(path), chance.getrandbits(SEED_BITS), "--smp", str(RECORDING_CPUS))
                      for path in files])

@@ -1,0 +1,1 @@
+"""`make bench`: measures speed and size against their targets."""
