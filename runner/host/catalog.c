@@ -126,6 +126,7 @@ static void put_register(const struct register_info *row, unsigned index)
     open_bracket(NULL, '{');
     put_text("name", name);
     put_number("address", row->address + index * row->stride);
+    put_text("unit", unit_name(register_unit(row)));
     open_bracket("fields", '[');
     for (const char *fields = row->fields; fields && next_field(&fields, &field);) {
         open_bracket(NULL, '{');
