@@ -43,11 +43,18 @@ static uint64_t pattern(uint32_t msr, unsigned which, uint64_t flip)
     return value & SIGN_BIT ? value | ~LBR_ADDRESS : value & LBR_ADDRESS;
 }
 
+/* Intel's drivers save and restore entries. AMD's only clear them. */
+static enum grade restore_grade(const struct pmu *pmu)
+{
+    return pmu->part.lineage == LINEAGE_INTEL ? MUST : SHOULD;
+}
+
 /* All are written before any is read, so that two names for one register show. */
 static bool entries_hold(const struct pmu *pmu, uint64_t flip)
 {
     const struct lbr_description *lbr = &pmu->lbr;
     const uint32_t bases[REGISTERS_IN_ENTRY] = {lbr->from, lbr->to, lbr->info};
+    enum grade grade = restore_grade(pmu);
 
     for (unsigned reading = 0; reading <= 1; reading++) {
         for (unsigned which = FROM; which < REGISTERS_IN_ENTRY && bases[which]; which++) {
@@ -59,14 +66,14 @@ static bool entries_hold(const struct pmu *pmu, uint64_t flip)
                 uint64_t value = pattern(msr, which, flip) & bits;
 
                 if (!reading) {
-                    if (!expect_writable(MUST, msr, value))
+                    if (!expect_writable(grade, msr, value))
                         return false;
                     continue;
                 }
 
                 uint64_t got = pmu_read(msr);
 
-                if (!expect_bits(MUST, msr, attested, value, got, "an entry's own value") ||
+                if (!expect_bits(grade, msr, attested, value, got, "an entry's own value") ||
                     !expect_bits(SHOULD, msr, bits, value, got, "an entry's upper bits"))
                     return false;
             }
@@ -144,11 +151,11 @@ static void write_back(const struct pmu *pmu)
     uint64_t upper_half = (recorded | SIGN_BIT | ~LBR_ADDRESS) & ~not_address;
     const struct erratum *erratum = erratum_find(&pmu->part, SYMPTOM_LBR_FROM_SIGN_BITS);
 
-    expect_writable(MUST, lbr->from, recorded);
+    expect_writable(restore_grade(pmu), lbr->from, recorded);
     if (erratum && !pmu->has[FEATURE_TSX] && pmu_try_write(lbr->from, upper_half).raised)
         record_known(erratum, "From refuses a kernel address as it is recorded");
     else
-        expect_writable(MUST, lbr->from, upper_half);
+        expect_writable(restore_grade(pmu), lbr->from, upper_half);
 }
 
 CHECK(write_back, .id = "lbr.write_back", .needs = {FEATURE_LBR}, .after = "lbr.entries",
