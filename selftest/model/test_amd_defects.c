@@ -34,6 +34,7 @@ static void work(unsigned passes)
     while (passes--) {
         rig_retire((struct pmusim_insn){.kind = PMUSIM_LOCKED, .cycles = 20});
         rig_retire((struct pmusim_insn){.kind = PMUSIM_PREFETCH, .data_address = RIG_LOAD});
+        rig_retire((struct pmusim_insn){.kind = PMUSIM_INVLPG, .data_address = RIG_LOAD});
         rig_loop(2);
     }
     note(rig->interrupts);

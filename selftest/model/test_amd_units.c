@@ -86,6 +86,20 @@ static void fetch_sample_has_its_addresses_and_page_size(void **state)
     assert_int_equal(rig_read(0xc0011032), JCC + RIG_PHYSICAL_OFFSET);
 }
 
+static void first_use_of_a_page_after_invlpg_misses_the_tlb(void **state)
+{
+    (void)state;
+    rig_start("genoa", NULL);
+    rig_write(FETCH_CTL, FETCH_EN | 1);
+    rig_write(OP_CTL, (uint64_t)(PERIOD - 15) << 32 | OP_EN | PERIOD / 16);
+    rig_loop(3);
+    rig_retire((struct pmusim_insn){.kind = PMUSIM_INVLPG, .data_address = RIG_LOAD});
+    rig_retire((struct pmusim_insn){.kind = PMUSIM_INVLPG, .data_address = RIG_LOOP});
+    rig_loop(1);
+    assert_int_equal(rig_read(OP_DATA_3) & BITS(3, 0), BIT(3) | BIT(2) | BIT(0));
+    assert_int_equal(rig_read(FETCH_CTL) & BITS(56, 55), 0); /* the second fetch from the page */
+}
+
 static void capability_bits_decide_which_registers_exist(void **state)
 {
     (void)state;
@@ -176,6 +190,7 @@ int main(void)
         cmocka_unit_test(op_samples_describe_loads_stores_and_branches),
         cmocka_unit_test(filters_pass_only_loads_that_miss),
         cmocka_unit_test(fetch_sample_has_its_addresses_and_page_size),
+        cmocka_unit_test(first_use_of_a_page_after_invlpg_misses_the_tlb),
         cmocka_unit_test(capability_bits_decide_which_registers_exist),
         cmocka_unit_test(lbr_keeps_the_newest_first_and_obeys_filter_and_freeze),
         cmocka_unit_test(brs_holds_the_interrupt_until_its_buffer_is_full),

@@ -41,7 +41,9 @@ static inline bool sim_touch(struct sim_cache *cache, uint64_t address)
 
 static inline void sim_flush(struct sim_cache *cache, uint64_t address)
 {
-    sim_cache_line(cache, address)->epoch = cache->epoch - 1;
+    struct sim_cache_line *line = sim_cache_line(cache, address);
+    if (line->number == address / SIM_LINE_BYTES)
+        line->epoch = cache->epoch - 1;
 }
 
 #endif

@@ -135,6 +135,7 @@ enum pmusim_kind {
     PMUSIM_CPUID,
     PMUSIM_CLFLUSH,
     PMUSIM_PREFETCH,
+    PMUSIM_INVLPG, /* data_address is the operand of this and of the two above */
     PMUSIM_LOCKED, /* a LOCK prefix, or XCHG with memory */
     PMUSIM_MSR,    /* RDMSR, WRMSR, RDPMC */
     PMUSIM_HALT,

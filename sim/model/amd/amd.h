@@ -97,8 +97,15 @@ struct amd_pair {
     struct sim_register *select, *count;
 };
 
+enum {
+    AMD_DROPPED_PAGES = 8
+};
+
 struct amd_sampler {
     struct sim_register *control;
+    /* Its TLB holds everything but the last few pages that INVLPG named. 0 is a free slot. */
+    uint64_t dropped_pages[AMD_DROPPED_PAGES];
+    unsigned drops;
     bool is_stuck; /* erratum 420 */
 };
 

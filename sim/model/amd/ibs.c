@@ -8,6 +8,7 @@
 
 enum {
     USUAL_LVT_OFFSET = 1, /* firmware keeps entry 0 for machine-check thresholds */
+    PAGE_4K_BYTES = 1 << 12,
     PAGE_2M_BYTES = 1 << 21,
     PAGE_1G_BYTES = 1 << 30,
     /* The misses span every threshold of the latency filter. */
@@ -138,9 +139,34 @@ void ibs_write_control(struct pmusim_cpu *cpu, struct amd_sampler *sampler,
         sampler->is_stuck = true;
         ibs_interrupt(cpu);
     }
+    sampler->drops = 0; /* what ran unwatched may have filled the TLB again */
     if (value & fields->enable)
         sampler->is_stuck = false;
     sim_write_bits(sampler->control, value | sim_if(sampler->is_stuck, fields->valid));
+}
+
+static uint64_t last_byte_of_page(uint64_t address)
+{
+    return address | (PAGE_4K_BYTES - 1);
+}
+
+bool ibs_misses_tlb(struct amd_sampler *sampler, uint64_t address)
+{
+    bool misses = false;
+    for (unsigned i = 0; i < sim_min(sampler->drops, AMD_DROPPED_PAGES); i++) {
+        if (sampler->dropped_pages[i] == last_byte_of_page(address)) {
+            sampler->dropped_pages[i] = 0;
+            misses = true;
+        }
+    }
+    return misses;
+}
+
+void ibs_follow_invlpg(struct amd_sampler *sampler, const struct pmusim_insn *insn)
+{
+    if (insn->kind == PMUSIM_INVLPG)
+        sampler->dropped_pages[sampler->drops++ % AMD_DROPPED_PAGES] =
+            last_byte_of_page(insn->data_address);
 }
 
 bool ibs_translate(struct pmusim_cpu *cpu, uint64_t linear, uint64_t *physical, enum ibs_page *page)

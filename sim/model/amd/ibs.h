@@ -60,6 +60,10 @@ void ibs_write_control(struct pmusim_cpu *cpu, struct amd_sampler *sampler,
                        const struct ibs_control_fields *fields, uint64_t value);
 void ibs_interrupt(struct pmusim_cpu *cpu);
 
+/* Follows an instruction that uses `address`, and returns whether that misses the TLB. */
+bool ibs_misses_tlb(struct amd_sampler *sampler, uint64_t address);
+void ibs_follow_invlpg(struct amd_sampler *sampler, const struct pmusim_insn *insn);
+
 bool ibs_translate(struct pmusim_cpu *cpu, uint64_t linear, uint64_t *physical,
                    enum ibs_page *page);
 /* Cycles for a line to come from memory. */

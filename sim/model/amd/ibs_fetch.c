@@ -34,6 +34,11 @@ enum {
 
 static const struct ibs_control_fields fields = {MAX_COUNT, ENABLE, VALID};
 
+struct fetch {
+    uint64_t linear;
+    bool missed_cache, missed_tlb;
+};
+
 static void restart_fraction(struct pmusim_cpu *cpu)
 {
     struct amd_ibs *ibs = &amd_of(cpu)->ibs;
@@ -95,10 +100,13 @@ static uint64_t translation_results(struct pmusim_cpu *cpu, uint64_t linear)
     return PHYSICAL_VALID | sim_place(page + is_shifted, PAGE_SIZE);
 }
 
-static uint64_t completed_results(struct pmusim_cpu *cpu, uint64_t linear, bool missed)
+static uint64_t completed_results(struct pmusim_cpu *cpu, struct fetch fetch)
 {
+    bool missed = fetch.missed_cache;
     unsigned latency = missed ? ibs_miss_latency(cpu) : HIT_LATENCY;
-    uint64_t results = COMPLETED | sim_place(latency, LATENCY) | translation_results(cpu, linear) |
+    uint64_t results = COMPLETED | sim_place(latency, LATENCY) |
+                       translation_results(cpu, fetch.linear) |
+                       sim_if(fetch.missed_tlb, L1_TLB_MISS | L2_TLB_MISS) |
                        sim_if(missed, IC_MISS | L2_MISS | OP_CACHE_MISS | L3_MISS) |
                        sim_if(ibs_is_odd_sample(cpu), L1_TLB_MISS);
     if (sim_has(cpu, AMD_FLAW_IBS_IC_MISS))
@@ -106,20 +114,20 @@ static uint64_t completed_results(struct pmusim_cpu *cpu, uint64_t linear, bool 
     return results;
 }
 
-static void sample(struct pmusim_cpu *cpu, uint64_t linear, bool missed)
+static void sample(struct pmusim_cpu *cpu, struct fetch fetch)
 {
     struct amd_ibs *ibs = &amd_of(cpu)->ibs;
     struct sim_register *control = ibs->fetch.control;
     bool is_filtered = sim_acts(control) & L3_MISS_ONLY;
 
     if (ibs_is_odd_sample(cpu))
-        linear += sim_between(cpu, 1, FARTHEST_WRONG_PATH / BLOCK_BYTES) * BLOCK_BYTES;
+        fetch.linear += sim_between(cpu, 1, FARTHEST_WRONG_PATH / BLOCK_BYTES) * BLOCK_BYTES;
     bool is_aborted = !is_filtered && ibs_is_odd_sample(cpu);
-    uint64_t results = is_aborted ? 0 : completed_results(cpu, linear, missed);
+    uint64_t results = is_aborted ? 0 : completed_results(cpu, fetch);
     if (sim_has(cpu, AMD_FLAW_IBS_ZERO_ADDRESS) && sim_one_in(cpu, ZERO_ADDRESS_ODDS))
-        linear = 0;
+        fetch.linear = 0;
 
-    sim_store(ibs->fetch_linear, linear);
+    sim_store(ibs->fetch_linear, fetch.linear);
     if (ibs->fetch_extended)
         sim_store(ibs->fetch_extended, results & L1_TLB_MISS ? ibs_refill_latency(cpu) : 0);
     sim_update(control, RESULTS | VALID, (results & control->spec.defined) | VALID);
@@ -140,27 +148,33 @@ static bool count_fetch(struct amd_ibs *ibs)
     return count >= maximum;
 }
 
-void amd_observe_fetch(struct pmusim_cpu *cpu, const struct sim_step *step)
+static void fetch_from(struct pmusim_cpu *cpu, uint64_t linear)
 {
     struct amd_ibs *ibs = &amd_of(cpu)->ibs;
-    uint64_t linear = step->insn->address;
-
-    if (sim_chooses(cpu, AMD_IBS_FETCHES_BLOCKS)) {
-        /* One fetch brings in a block, up to the first taken branch. */
-        linear -= linear % BLOCK_BYTES;
-        bool is_fetched = linear == ibs->fetch_block;
-        ibs->fetch_block = step->signals & SIM_TAKEN ? UINT64_MAX : linear;
-        if (is_fetched)
-            return;
-    }
-    bool missed = sim_touch(&cpu->cache, linear);
+    struct fetch fetch = {linear, sim_touch(&cpu->cache, linear),
+                          ibs_misses_tlb(&ibs->fetch, linear)};
     if (!count_fetch(ibs))
         return;
 
-    if (missed || !(sim_acts(ibs->fetch.control) & L3_MISS_ONLY)) {
-        sample(cpu, linear, missed);
+    if (fetch.missed_cache || !(sim_acts(ibs->fetch.control) & L3_MISS_ONLY)) {
+        sample(cpu, fetch);
         return;
     }
     sim_update(ibs->fetch.control, COUNT, 0);
     ibs->fetch_fraction = sim_between(cpu, 0, IBS_PERIOD_UNIT - 1);
+}
+
+void amd_observe_fetch(struct pmusim_cpu *cpu, const struct sim_step *step)
+{
+    struct amd_ibs *ibs = &amd_of(cpu)->ibs;
+    uint64_t address = step->insn->address;
+    uint64_t block = address - address % BLOCK_BYTES;
+
+    /* A fetch is of one instruction, or of a block up to its first taken branch. */
+    if (!sim_chooses(cpu, AMD_IBS_FETCHES_BLOCKS))
+        fetch_from(cpu, address);
+    else if (block != ibs->fetch_block)
+        fetch_from(cpu, block);
+    ibs->fetch_block = step->signals & SIM_TAKEN ? UINT64_MAX : block;
+    ibs_follow_invlpg(&ibs->fetch, step->insn);
 }

@@ -51,6 +51,8 @@
 
 #define DATA_4_LOAD_RESYNC BIT(0)
 
+#define ACCESSES (SIM_LOAD | SIM_STORE | SIM_PREFETCH)
+
 enum {
     SHORTEST_PERIOD = 144,
     LATENCY_STEP = 128,
@@ -63,6 +65,7 @@ enum {
 static const struct ibs_control_fields fields = {MAX_COUNT_LOW | MAX_COUNT_HIGH, ENABLE, VALID};
 
 struct sample {
+    bool missed_tlb;
     uint64_t rip, data, data_2, data_3, linear, physical;
 };
 
@@ -147,16 +150,13 @@ bool amd_op_is_armed(const struct pmusim_cpu *cpu)
                                               !sim_chooses(cpu, AMD_IBS_SHORT_PERIOD_IS_DEAD));
 }
 
-static uint64_t tlb_bits(struct pmusim_cpu *cpu, enum ibs_page page)
+static uint64_t tlb_bits(struct pmusim_cpu *cpu, enum ibs_page page, bool was_dropped)
 {
-    /* Erratum 718 shows only after a miss, and a run this short would have none. */
-    bool misses = ibs_is_odd_sample(cpu) ||
-                  (sim_has(cpu, AMD_FLAW_IBS_STICKY_BITS) && sim_one_in(cpu, ERRATUM_ODDS));
     uint64_t size = sim_place(page, DATA_3_PAGE_SIZE);
-    if (!misses)
+    if (!was_dropped && !ibs_is_odd_sample(cpu))
         return size;
 
-    bool misses_twice = sim_one_in(cpu, 2);
+    bool misses_twice = was_dropped || sim_one_in(cpu, 2);
     uint64_t bits = DATA_3_L1_TLB_MISS | sim_if(misses_twice, DATA_3_L2_TLB_MISS) |
                     sim_place(ibs_refill_latency(cpu), DATA_3_REFILL_LATENCY);
     if (ibs_can(cpu, IBS_CAP_PAGE_SIZE))
@@ -180,7 +180,7 @@ static void describe_access(struct pmusim_cpu *cpu, const struct sim_step *step,
                      sim_if(step->signals & SIM_PREFETCH, DATA_3_PREFETCH) | DATA_3_LINEAR_VALID |
                      sim_place(__builtin_ffs(bytes), DATA_3_WIDTH);
     if (ibs_translate(cpu, sample->linear, &sample->physical, &page))
-        sample->data_3 |= DATA_3_PHYSICAL_VALID | tlb_bits(cpu, page);
+        sample->data_3 |= DATA_3_PHYSICAL_VALID | tlb_bits(cpu, page, sample->missed_tlb);
 
     if (step->signals & SIM_MISS) {
         sample->data_3 |= DATA_3_DC_MISS | DATA_3_L2_MISS | sim_place(1, DATA_3_OPEN_MISSES);
@@ -191,13 +191,13 @@ static void describe_access(struct pmusim_cpu *cpu, const struct sim_step *step,
     }
 }
 
-static struct sample describe(struct pmusim_cpu *cpu, const struct sim_step *step)
+static struct sample describe(struct pmusim_cpu *cpu, const struct sim_step *step, bool missed_tlb)
 {
     const struct pmusim_insn *insn = step->insn;
     uint32_t signals = step->signals;
-    struct sample sample = {.rip = insn->address};
+    struct sample sample = {.rip = insn->address, .missed_tlb = missed_tlb};
 
-    if (signals & (SIM_LOAD | SIM_STORE | SIM_PREFETCH))
+    if (signals & ACCESSES)
         describe_access(cpu, step, &sample);
 
     unsigned cycles =
@@ -277,6 +277,10 @@ void amd_observe_op(struct pmusim_cpu *cpu, const struct sim_step *step)
     uint64_t count =
         sim_field(reg->value, COUNT) + step->weights[control & COUNT_OPS ? SIM_OPS : SIM_CYCLES];
 
+    bool missed_tlb =
+        step->signals & ACCESSES && ibs_misses_tlb(&ibs->op, step->insn->data_address);
+    ibs_follow_invlpg(&ibs->op, step->insn);
+
     /* An op that is tagged late is as good a sample as any. */
     if (count < period_of(control) || ibs_is_odd_sample(cpu)) {
         count = sim_min(count, period_of(control));
@@ -285,7 +289,7 @@ void amd_observe_op(struct pmusim_cpu *cpu, const struct sim_step *step)
     }
     sim_update(reg, COUNT, sim_random(&cpu->noise) & COUNT_RANDOM_PART);
 
-    struct sample sample = describe(cpu, step);
+    struct sample sample = describe(cpu, step, missed_tlb);
     bool is_aborted = ibs_is_odd_sample(cpu);
     if (is_aborted || !passes_filters(cpu, control, &sample))
         return;
