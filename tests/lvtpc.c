@@ -94,14 +94,15 @@ CHECK(mask_on_delivery, .id = "lvtpc.mask_on_delivery",
       .source = "SDM vol. 3, 10.5.1; Linux, arch/x86/events/amd/core.c",
       .after = "lvtpc.fields overflow.fixed_vector", .needs = {FEATURE_PMU});
 
-static void expect_second_arrives(const struct pmu *pmu, unsigned counter, uint32_t entry)
+static bool expect_second_arrives(const struct pmu *pmu, unsigned counter, uint32_t entry)
 {
-    if (!deliver_one(counter, entry))
-        return;
+    bool arrived = deliver_one(counter, entry);
+
     interrupt_forget();
-    if (overflow_counter(counter, SELECT_INT))
-        expect_interrupt(must_if(pmu->attested.lvtpc_mask), entry, "with no write to LVTPC");
+    arrived = arrived && overflow_counter(counter, SELECT_INT) &&
+              expect_interrupt(must_if(pmu->attested.lvtpc_mask), entry, "with no write to LVTPC");
     finish_overflow(counter);
+    return arrived;
 }
 
 static void expect_second_held_off(unsigned counter, uint32_t entry)
@@ -123,8 +124,8 @@ static void second_overflow(const struct pmu *pmu)
         for (size_t i = 0; i < ARRAY_SIZE(deliveries); i++) {
             if (pmu->conventions.delivery_masks_lvtpc)
                 expect_second_held_off(counter, deliveries[i]);
-            else
-                expect_second_arrives(pmu, counter, deliveries[i]);
+            else if (!expect_second_arrives(pmu, counter, deliveries[i]))
+                return; /* the entry is the same for all, and each miss is a long wait */
         }
     }
     let_held_interrupt_pass(LVT_NMI);

@@ -55,12 +55,12 @@ static void handler_sequence(const struct pmu *pmu)
         struct service service = {counter, steady_select(pmu, counter) | SELECT_INT, 0, 0};
         struct patience patience = {0};
 
-        if (!route_overflow(LVT_NMI))
-            continue;
+        /* The handler is in place first, so that a late interrupt cannot leave LVTPC masked. */
         counter_preload(counter, DISTANT_PERIOD);
         counter_start(counter, service.select);
         interrupt_on_arrival(serve_overflow, &service);
-        counter_preload(counter, PERIOD);
+        if (route_overflow(LVT_NMI))
+            counter_preload(counter, PERIOD);
         for (unsigned seen = 0; service.served < OVERFLOWS && work_patiently(&patience);) {
             if (seen != service.served)
                 patience = (struct patience){0};

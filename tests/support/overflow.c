@@ -9,8 +9,13 @@ bool route_overflow(uint32_t entry)
     if (!expect_register(MUST, APIC_LVTPC, LVT_FIELDS, entry | LVT_MASKED,
                          "does not read back as written"))
         return false;
-    interrupt_route(APIC_LVTPC, entry);
-    interrupt_forget();
+    /* Unmasking may release an overflow from before, whose delivery may mask the entry again. */
+    for (unsigned attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+        interrupt_forget();
+        interrupt_route(APIC_LVTPC, entry);
+        if (!((pmu_read(APIC_LVTPC) ^ entry) & LVT_MASKED) && !interrupt_log()->count)
+            break;
+    }
     return true;
 }
 
