@@ -1,6 +1,7 @@
 #include "runner/header.h"
 
 #include "kernel/machine.h"
+#include "kernel/smp.h"
 #include "pmu/state.h"
 #include "runner/report.h"
 #include "runner/settings.h"
@@ -130,6 +131,8 @@ void header_print_machine(void)
     print_overrides(&settings.options.overrides);
     serial_describe(serial, sizeof(serial));
     report_line("# note serial: %s", serial);
+    report_line("# note memory: %lu KiB for each CPU",
+                ALIGN_UP(smp_memory_per_cpu() + worker_bytes(), KIB) / KIB);
     for (unsigned i = 0; i < machine.notice_count; i++)
         report_line("# note %s", machine.notices[i]);
     FOR_EACH_WORKER(worker)

@@ -1,6 +1,7 @@
 #include "runner/main.h"
 
 #include "kernel/kernel.h"
+#include "kernel/machine.h"
 #include "kernel/power.h"
 #include "runner/display.h"
 #include "runner/header.h"
@@ -28,7 +29,7 @@ static void take_machine(const struct options *options, bool saving)
         .serial = options->serial,
         .keep_firmware = saving,
         .quiet_usb = options->usb == USB_QUIET,
-        .heap_bytes = workers_heap_bytes(),
+        .heap_bytes = (machine.cpu_count + 1) * worker_bytes(),
         .on_panic = on_panic,
     };
 

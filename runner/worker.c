@@ -2,7 +2,6 @@
 
 #include "kernel/format.h"
 #include "kernel/incident.h"
-#include "kernel/machine.h"
 #include "kernel/memory.h"
 #include "kernel/smp.h"
 #include "kernel/string.h"
@@ -35,12 +34,10 @@ static size_t standings_size(void)
     return settings.plan.count * sizeof(struct standing);
 }
 
-size_t workers_heap_bytes(void)
+size_t worker_bytes(void)
 {
-    size_t each = sizeof(struct worker) + sizeof(*crew) + sizeof(struct pmu_state) + record_size() +
-                  standings_size() + ALLOCATIONS_PER_CPU * ALIGNMENT_SLACK;
-
-    return (machine.cpu_count + 1) * each;
+    return sizeof(struct worker) + sizeof(*crew) + sizeof(struct pmu_state) + record_size() +
+           standings_size() + ALLOCATIONS_PER_CPU * ALIGNMENT_SLACK;
 }
 
 struct worker *worker_of(unsigned cpu)

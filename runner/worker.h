@@ -63,8 +63,8 @@ static inline bool worker_is_usable(const struct worker *worker)
     return worker->selected && worker->pmu && worker->cpu->state == CPU_ONLINE;
 }
 
-/* Before kernel_start(): all the heap that workers_start() takes. */
-size_t workers_heap_bytes(void);
+/* The heap that workers_start() takes for each CPU. */
+size_t worker_bytes(void);
 /* Starts the selected CPUs, and has each describe its PMU. */
 void workers_start(void);
 
