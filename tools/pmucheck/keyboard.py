@@ -35,14 +35,15 @@ def _send(boot: Boot, keys: bytes) -> None:
         os.write(boot.input, keys.replace(b"\n", b"\r"))
 
 
-def pass_one_key(boot: Boot) -> None:
-    """Returns once a key is sent or the machine goes on. A person or a debugger has no deadline."""
+def pass_one_key(boot: Boot) -> bool:
+    """False if output comes first. There is no deadline for a person or a debugger."""
     sources = [boot.output, STDIN]
     while boot.output not in select.select(sources, [], [])[0]:
         if key := os.read(STDIN, 1):
             _send(boot, key)
-            return
+            return True
         sources.remove(STDIN)
+    return False
 
 
 def _show(output: bytes) -> None:

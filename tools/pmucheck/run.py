@@ -44,6 +44,7 @@ class _Run:
             BOOT_SECONDS + BOOT_SECONDS_PER_CPU * machine.cpus)
         self._end = options.value_of(request.options, "end").lower()
         self._stops = bool(options.value_of(request.options, "stop"))
+        self._awaits_key = False
 
     def finish(self) -> Report:
         self._observer.on_machine(self._machine)
@@ -68,22 +69,24 @@ class _Run:
         splitter = LineSplitter()
         while True:
             seconds = self._silence if self._joined.boot else self._boot_silence
+            if self._awaits_key:
+                self._awaits_key = not keyboard.pass_one_key(boot)
             data = boot.read(seconds)
             if not data:
                 return self._diagnose(boot, seconds if data is None else None)
             while data:
                 line, line_end, data = data.partition(b"\n")
                 for report_line in splitter.feed(line + line_end):
-                    self._take(boot, report_line)
+                    self._take(report_line)
                 if self._joined.report.ended:
                     self._after_verdict(boot, data)
                     return ""
 
-    def _take(self, boot: Boot, line: str) -> None:
+    def _take(self, line: str) -> None:
         self._joined.feed(line)
-        if self._stops and line.startswith(STOPPED_NOTE):
+        self._awaits_key = self._stops and line.startswith(STOPPED_NOTE)
+        if self._awaits_key:
             self._observer.on_notice(line.removeprefix("# note "))
-            keyboard.pass_one_key(boot)
 
     def _after_verdict(self, boot: Boot, output: bytes) -> None:
         if self._end == "shell":
