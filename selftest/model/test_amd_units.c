@@ -91,13 +91,13 @@ static void first_use_of_a_page_after_invlpg_misses_the_tlb(void **state)
     (void)state;
     rig_start("genoa", NULL);
     rig_write(FETCH_CTL, FETCH_EN | 1);
-    rig_write(OP_CTL, (uint64_t)(PERIOD - 15) << 32 | OP_EN | PERIOD / 16);
+    rig_write(OP_CTL, (uint64_t)(PERIOD - 16) << 32 | OP_EN | PERIOD / 16);
     rig_loop(3);
     rig_retire((struct pmusim_insn){.kind = PMUSIM_INVLPG, .data_address = RIG_LOAD});
     rig_retire((struct pmusim_insn){.kind = PMUSIM_INVLPG, .data_address = RIG_LOOP});
     rig_loop(1);
     assert_int_equal(rig_read(OP_DATA_3) & BITS(3, 0), BIT(3) | BIT(2) | BIT(0));
-    assert_int_equal(rig_read(FETCH_CTL) & BITS(56, 55), 0); /* the second fetch from the page */
+    assert_int_equal(rig_read(FETCH_CTL) & BITS(56, 55), BITS(56, 55));
 }
 
 static void capability_bits_decide_which_registers_exist(void **state)

@@ -62,6 +62,7 @@ void amd_build_branches(struct pmusim_cpu *cpu)
                                            .writable = true};
         amd->branches.filter = sim_add_register(cpu, filter);
         control.defined = control.read_write = control.effective = CONTROL_LBR_ENABLE;
+        control.refused = sim_if(!sim_chooses(cpu, AMD_MUST_BE_ZERO_BITS_DROP), ~control.defined);
         add_records(cpu, amd->part.lbr_depth, RECORD_ADDRESS | FROM_MISPREDICTED,
                     RECORD_ADDRESS | TO_SPECULATIVE | TO_VALID);
     } else if (amd->part.has_brs) {

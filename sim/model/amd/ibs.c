@@ -139,6 +139,11 @@ void ibs_write_control(struct pmusim_cpu *cpu, struct amd_sampler *sampler,
         sampler->is_stuck = true;
         ibs_interrupt(cpu);
     }
+    /* Linux, amd/ibs.c: an op or fetch that was tagged already may still give its sample. */
+    if (stops_abruptly && ibs_is_odd_sample(cpu)) {
+        value |= sim_if(sim_one_in(cpu, 2), fields->valid);
+        ibs_interrupt(cpu);
+    }
     sampler->drops = 0; /* what ran unwatched may have filled the TLB again */
     if (value & fields->enable)
         sampler->is_stuck = false;

@@ -103,7 +103,7 @@ static struct sim_register *add_control(struct pmusim_cpu *cpu)
         .read_write = defined,
         .effective = defined & ~COUNT_RANDOM_PART,
         .writable = true,
-        .refused = sim_if(!sim_chooses(cpu, AMD_IBS_RESERVED_BITS_DROP),
+        .refused = sim_if(!sim_chooses(cpu, AMD_MUST_BE_ZERO_BITS_DROP),
                           (MUST_BE_ZERO | latency) & ~defined),
         .read = read_control,
         .write = write_control,
