@@ -31,12 +31,17 @@ static void stop(const struct pmu *pmu)
     }
     interrupt_drain();
 
-    bool stormed = pmu_read(lvt) & LVT_MASKED;
+    bool stuck = pmu_read(lvt) & LVT_MASKED;
 
+    /* A sample that was in flight may leave Val set, but not past another write. */
+    FOR_EACH_SAMPLER (sampler, pmu) {
+        pmu_write(sampler->control, 0);
+        stuck |= (pmu_read(sampler->control) & sampler->valid) != 0;
+    }
     interrupt_forget();
     interrupt_drain();
-    expect_or_known(pmu, SYMPTOM_IBS_INTERRUPT_STUCK, !stormed && !interrupt_log()->count,
-                    "interrupts go on after one write cleared En and MaxCnt");
+    expect_or_known(pmu, SYMPTOM_IBS_INTERRUPT_STUCK, !stuck && !interrupt_log()->count,
+                    "Val or its interrupt cannot be cleared after one write of zero");
     interrupt_on_arrival(NULL, NULL);
 }
 CHECK(stop, .id = "ibs.stop", .rule = "One write of zero stops a sampler and its interrupts.",
