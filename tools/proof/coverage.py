@@ -80,7 +80,7 @@ def _try(runs: Runs, title: str, batches: list[Batch], seen: dict[Fault, set[str
 
 def catch(runs: Runs, faults: Sequence[Fault]) -> dict[Fault, set[str]]:
     """For each fault, the kinds of line that named its CPU."""
-    units = {int(register["address"], 16): register["unit"]
+    units = {register["address"]: register["unit"]
              for register in catalog.declarations()["registers"]}
     first = {fault: FIRST_CHECKS.get(units.get(fault.address, ""), WHOLE_SUITE) for fault in faults}
     seen: dict[Fault, set[str]] = {fault: set() for fault in faults}
