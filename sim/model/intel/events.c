@@ -1,0 +1,192 @@
+/* What each event counts. An encoding that is not here is undefined. */
+#include "sim/model/intel/intel.h"
+
+#define CYCLES(times) {SIM_CYCLE, .weight = SIM_CYCLES, .scale = (times)}
+#define EACH(what)    {.signals = (what)}
+#define OPS           {SIM_INSN, .weight = SIM_OPS}
+#define WASTED_SLOTS  {SIM_MISPREDICTED, .scale = INTEL_SLOTS_PER_CYCLE}
+
+/* Where KVM's table had reference cycles until Linux 98dd2f108e44. */
+#define MISTYPED_REFERENCE_CYCLES 0x3000
+
+enum {
+    CLASSIC_EVENTS = 7,  /* every part has these, even if CPUID withdraws its word for one */
+    TELLING_EVENTS = 8,  /* the later ones have documented encodings, and no more */
+    CYCLES_PER_MISS = 30,
+    CYCLES_PER_JUNK = 3,
+};
+
+/* In the order of CPUID's bits. */
+static const struct {
+    uint16_t code;
+    struct sim_program program;
+} architectural[] = {
+    {INTEL_CORE_CYCLES, CYCLES(1)},
+    {INTEL_INSTRUCTIONS, EACH(SIM_INSN)},
+    {INTEL_REFERENCE_CYCLES, EACH(INTEL_CLOCK)},
+    {INTEL_LLC_REFERENCES, EACH(SIM_MISS)},
+    {INTEL_LLC_MISSES, EACH(SIM_MISS)},
+    {INTEL_BRANCHES, EACH(SIM_BRANCH)},
+    {INTEL_BRANCH_MISSES, EACH(SIM_MISPREDICTED)},
+    {INTEL_SLOTS, CYCLES(INTEL_SLOTS_PER_CYCLE)},
+    {INTEL_BACK_END_BOUND, {SIM_STALL, .weight = SIM_EMPTY_CYCLES, .scale = INTEL_SLOTS_PER_CYCLE}},
+    {INTEL_BAD_SPECULATION, WASTED_SLOTS},
+    {INTEL_FRONT_END_BOUND, EACH(SIM_TAKEN)},
+    {INTEL_RETIRING, OPS},
+    {INTEL_LBR_INSERTS, EACH(INTEL_LBR_INSERT)},
+};
+
+#define MEMORY_EVENT_CORES (BIG_CORES(SANDY_BRIDGE) | ATOM_CORES(GOLDMONT))
+
+static const struct specific {
+    uint16_t code;
+    uint64_t cores;
+    struct sim_program program;
+} specific[] = {
+    /* Instructions and micro-operations. */
+    {INTEL_PRECISE_INSTRUCTIONS, CORES(NEHALEM, SKYLAKE), EACH(SIM_INSN)},
+    {0x010e, CORES(NEHALEM, ICE_LAKE), OPS},
+    {0x01ae, BIG_CORES(GOLDEN_COVE), OPS},
+    {0x000e, ATOM_CORES(GOLDMONT), OPS},
+    {0x0479, BIG_CORES(SANDY_BRIDGE), OPS},
+    {0x01c2, CORES(NEHALEM, SKYLAKE), OPS},
+    {INTEL_RETIRING, BIG_CORES(NEHALEM), OPS},
+    {INTEL_SLOTS, BIG_CORES(ICE_LAKE), CYCLES(INTEL_SLOTS_PER_CYCLE)},
+    {0x04a4, BIG_CORES(GOLDEN_COVE), WASTED_SLOTS},
+    {0x08a4, BIG_CORES(GOLDEN_COVE), WASTED_SLOTS},
+
+    /* Branches. */
+    {0x01c4, CORES(NEHALEM, SKYLAKE), EACH(SIM_JCC)},
+    {0x01c4, BIG_CORES(ICE_LAKE), EACH(INTEL_TAKEN_JCC)},
+    {0x11c4, BIG_CORES(ICE_LAKE), EACH(SIM_JCC)},
+    {0x02c4, BIG_CORES(NEHALEM), EACH(SIM_CALL)},
+    {0x04c4, CORES(NEHALEM, SKYLAKE), EACH(SIM_BRANCH)},
+    {0x08c4, BIG_CORES(SANDY_BRIDGE), EACH(SIM_RET)},
+    {0x20c4, BIG_CORES(SANDY_BRIDGE), EACH(SIM_TAKEN)},
+    {0x40c4, BIG_CORES(SANDY_BRIDGE), EACH(SIM_FAR)},
+    {0x7ec4, ATOM_CORES(SILVERMONT), EACH(SIM_JCC)},
+    {0xfec4, ATOM_CORES(SILVERMONT), EACH(INTEL_TAKEN_JCC)},
+
+    /* Memory. */
+    {0x010b, CORES(NEHALEM, WESTMERE), EACH(SIM_LOAD)},
+    {0x020b, CORES(NEHALEM, WESTMERE), EACH(SIM_STORE)},
+    {INTEL_LOADS, BIG_CORES(SKYLAKE), EACH(SIM_LOAD | SIM_PREFETCH)},
+    {INTEL_LOADS, MEMORY_EVENT_CORES, EACH(SIM_LOAD)},
+    {INTEL_STORES, MEMORY_EVENT_CORES, EACH(SIM_STORE)},
+    {0x01d1, MEMORY_EVENT_CORES, EACH(INTEL_L1_HIT)},
+    {0x0151, BIG_CORES(SANDY_BRIDGE), EACH(SIM_MISS)},
+    {0x0148, BIG_CORES(SANDY_BRIDGE), {SIM_MISS, .scale = CYCLES_PER_MISS}},
+    {0x0232, CORES(SKYLAKE, ICE_LAKE), EACH(SIM_PREFETCH)},
+    {0x0240, BIG_CORES(GOLDEN_COVE), EACH(SIM_PREFETCH)},
+    {INTEL_STORE_SAMPLE, CORES(SANDY_BRIDGE, IVY_BRIDGE) | BIG_CORES(GOLDEN_COVE), EACH(SIM_STORE)},
+
+    /* Those that take a second register. */
+    {0x100b, CORES(NEHALEM, WESTMERE), EACH(INTEL_SLOW_LOAD)},
+    {INTEL_LOAD_LATENCY, BIG_CORES(SANDY_BRIDGE), EACH(INTEL_SLOW_LOAD)},
+    {0x05d0, ATOM_CORES(GRACEMONT), EACH(INTEL_SLOW_LOAD)},
+    {0x01c6, CORES(SKYLAKE, GOLDEN_COVE), EACH(INTEL_FRONT_END)},
+    {0x03c6, BIG_CORES(REDWOOD_COVE), EACH(INTEL_FRONT_END)},
+    {0x01b7, CORES(NEHALEM, ICE_LAKE) | ATOM_CORES(SILVERMONT), EACH(INTEL_OFFCORE(0))},
+    {0x01bb, CORES(WESTMERE, ICE_LAKE), EACH(INTEL_OFFCORE(1))},
+    {0x02b7, ATOM_CORES(SILVERMONT), EACH(INTEL_OFFCORE(1))},
+    {0x012a, BIG_CORES(GOLDEN_COVE), EACH(INTEL_OFFCORE(0))},
+    {0x012b, BIG_CORES(GOLDEN_COVE), EACH(INTEL_OFFCORE(1))},
+};
+
+static const struct sim_program nothing;
+
+/* SDM 18.2.1.1: such a counter is updated in undefined ways, and may overflow. */
+static struct sim_program undefined(const struct pmusim_cpu *cpu)
+{
+    static const struct sim_program junk = {SIM_CYCLE, .weight = SIM_CYCLES,
+                                            .divisor = CYCLES_PER_JUNK};
+    return sim_chooses(cpu, INTEL_UNDEFINED_EVENTS_COUNT_JUNK) ? junk : nothing;
+}
+
+/* Returns COUNT_OF(architectural) for any other event. */
+static unsigned architectural_number(unsigned code)
+{
+    unsigned number = 0;
+    while (number < COUNT_OF(architectural) && architectural[number].code != code)
+        number++;
+    return number;
+}
+
+static bool is_listed(const struct pmusim_cpu *cpu, unsigned number)
+{
+    return number < COUNT_OF(architectural) && intel_part(cpu)->events >> number & 1;
+}
+
+static struct sim_program architectural_event(const struct pmusim_cpu *cpu, unsigned number)
+{
+    struct sim_program program = architectural[number].program;
+    if (program.signals == SIM_MISS &&
+        (sim_has(cpu, INTEL_FLAW_CACHE_EVENTS_DEAD) ||
+         (intel_is(cpu, CORE(SKYLAKE)) && sim_chooses(cpu, INTEL_LLC_EVENTS_STAND_STILL))))
+        return nothing;
+    if (!is_listed(cpu, number) && sim_has(cpu, INTEL_FLAW_UNLISTED_EVENTS_BLOCKED))
+        return nothing;
+    if (!is_listed(cpu, number) && sim_chooses(cpu, INTEL_UNLISTED_EVENTS_ARE_UNDEFINED))
+        return undefined(cpu);
+    if (architectural[number].code == INTEL_BRANCH_MISSES &&
+        sim_has(cpu, INTEL_FLAW_BRANCH_MISSES_WRONG))
+        program.signals = SIM_INSN;
+    return program;
+}
+
+static const struct specific *find_specific(const struct pmusim_cpu *cpu, unsigned counter,
+                                            unsigned code)
+{
+    for (const struct specific *row = specific; row < specific + COUNT_OF(specific); row++)
+        if (row->code == code && intel_is(cpu, row->cores))
+            return intel_may_count(cpu, counter, code) ? row : NULL;
+    return NULL;
+}
+
+static struct sim_program specific_event(const struct pmusim_cpu *cpu, unsigned counter,
+                                         unsigned code)
+{
+    const struct specific *row = find_specific(cpu, counter, code);
+    if (!row)
+        return undefined(cpu);
+
+    struct sim_program program = row->program;
+    if (code == INTEL_LOADS && intel_is(cpu, ATOM_CORES(BONNELL)) &&
+        sim_chooses(cpu, INTEL_ATOM_PREFETCHES_ARE_LOADS))
+        program.signals |= SIM_PREFETCH;
+
+    /* Before Ice Lake, PEBS_ENABLE also switches on the tagging of loads and stores. */
+    uint64_t pebs_enable = intel_acts(intel_of(cpu)->regs.pebs_enable);
+    if (program.signals == INTEL_SLOW_LOAD && intel_is(cpu, CORES(NEHALEM, SKYLAKE)) &&
+        !(sim_field(pebs_enable, INTEL_PEBS_LOAD_LATENCY) & BIT(counter)))
+        return nothing;
+    if (code == INTEL_STORE_SAMPLE && intel_is(cpu, CORES(SANDY_BRIDGE, IVY_BRIDGE)) &&
+        !(pebs_enable & INTEL_PEBS_PRECISE_STORE))
+        return nothing;
+    return program;
+}
+
+struct sim_program intel_event(const struct pmusim_cpu *cpu, const struct intel_counter *counter,
+                               uint64_t select)
+{
+    unsigned code = select & INTEL_SELECT_CODE;
+    if (code == MISTYPED_REFERENCE_CYCLES && sim_has(cpu, INTEL_FLAW_REFERENCE_ENCODING))
+        code = INTEL_REFERENCE_CYCLES;
+
+    unsigned number = architectural_number(code);
+    if (!counter->select)
+        return architectural[number].program;
+    if (select & INTEL_SELECT_UMASK2)
+        return undefined(cpu);
+    if (number < CLASSIC_EVENTS || is_listed(cpu, number))
+        return architectural_event(cpu, number);
+    return specific_event(cpu, counter->number, code);
+}
+
+uint64_t intel_event_bits(const struct pmusim_cpu *cpu, unsigned counter)
+{
+    uint64_t bits = 0;
+    for (unsigned number = 0; number < TELLING_EVENTS; number++)
+        bits |= sim_if(is_listed(cpu, number), architectural[number].code);
+    return bits | sim_if(find_specific(cpu, counter, INTEL_LOADS), INTEL_LOADS | INTEL_STORES);
+}

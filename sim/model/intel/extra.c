@@ -1,0 +1,169 @@
+/* The events that a second register qualifies: off-core response, load latency and front end. */
+#include "sim/model/intel/intel.h"
+
+#define OFFCORE_DEMAND_READ  BIT(0)
+#define OFFCORE_DEMAND_RFO   BIT(1)
+#define OFFCORE_ANY_RESPONSE BIT(16)
+#define OFFCORE_RESPONSES    BITS(37, 16)
+#define NEHALEM_RESPONSES    BITS(15, 8)
+
+#define LATENCY_THRESHOLD BITS(15, 0)
+
+#define FRONTEND_EVENT  BITS(7, 0)
+#define FRONTEND_LENGTH BITS(19, 8)
+#define FRONTEND_FIELDS BITS(22, 0)
+
+enum frontend_event {
+    ANY_DSB_MISS = 0x01,
+    BUBBLES = 0x06,
+    MICROCODE_FLOWS = 0x08,
+    DSB_MISS = 0x11,
+    L1I_MISS = 0x12,
+    L2_MISS = 0x13,
+    ITLB_MISS = 0x14,
+    STLB_MISS = 0x15,
+    UNKNOWN_BRANCH = 0x17,
+};
+
+/* Typical lengths, in cycles. */
+enum {
+    HIT_LATENCY = 5,
+    MISS_LATENCY = 200,
+    BUBBLE_AFTER_TAKEN = 1,
+    BUBBLE_AFTER_MISPREDICT = 16,
+    BUBBLE_AFTER_SERIALIZING = 64,
+};
+
+enum {
+    TAGGED_LOAD_ODDS = 4
+};
+
+static void add_offcore(struct pmusim_cpu *cpu, unsigned n)
+{
+    uint64_t bits = intel_part(cpu)->design.offcore_bits[n];
+    uint64_t listed = OFFCORE_DEMAND_READ | OFFCORE_ANY_RESPONSE;
+    struct sim_register_spec spec = {
+        .name = "MSR_OFFCORE_RSP_%u",
+        .index = n,
+        .address = INTEL_MSR_OFFCORE_RSP + n,
+        .scope = intel_is(cpu, CORES(NEHALEM, WESTMERE)) ? SIM_PER_CORE : SIM_PER_THREAD,
+        .defined = bits,
+        .effective = sim_if(intel_is(cpu, BIG_CORES(SKYLAKE) | ATOM_CORES(GRACEMONT)), listed),
+    };
+    if (!bits)
+        return;
+    struct sim_register *reg = intel_add_writable(cpu, spec);
+    /* Linux lets through some bits that the SDM calls reserved. */
+    if (sim_chooses(cpu, INTEL_OFFCORE_BITS_DROP))
+        reg->stuck0 |= sim_random(&cpu->noise) & ~(listed | OFFCORE_DEMAND_RFO | NEHALEM_RESPONSES);
+    intel_of(cpu)->regs.offcore[n] = reg;
+}
+
+void intel_build_extra(struct pmusim_cpu *cpu)
+{
+    struct intel *intel = intel_of(cpu);
+    for (unsigned n = 0; n < INTEL_OFFCORE_REGISTERS; n++)
+        add_offcore(cpu, n);
+
+    struct sim_register_spec latency = {.name = "MSR_PEBS_LD_LAT",
+                                        .address = INTEL_MSR_PEBS_LD_LAT,
+                                        .defined = LATENCY_THRESHOLD,
+                                        .effective = LATENCY_THRESHOLD};
+    if (intel->part.version && intel_is(cpu, BIG_CORES(NEHALEM) | ATOM_CORES(GRACEMONT)))
+        intel->regs.load_latency = intel_add_control(cpu, latency);
+
+    /* The bubble's width changes nothing here, since each bubble is as wide as the machine. */
+    uint64_t bits = intel->part.design.frontend_bits;
+    struct sim_register_spec frontend = {
+        .name = "MSR_PEBS_FRONTEND",
+        .address = INTEL_MSR_PEBS_FRONTEND,
+        .defined = bits,
+        .effective = bits & (FRONTEND_EVENT | FRONTEND_LENGTH),
+        .also_held = sim_if(sim_has(cpu, INTEL_FLAW_FRONTEND_ACCEPTS_ALL), FRONTEND_FIELDS),
+    };
+    if (bits)
+        intel->regs.frontend = intel_add_control(cpu, frontend);
+}
+
+/* A filter needs both a request and a response (SDM 18.9.5). */
+static bool matches_offcore(const struct pmusim_cpu *cpu, unsigned n, uint32_t signals)
+{
+    uint64_t filter = intel_acts(intel_of(cpu)->regs.offcore[n]);
+    uint64_t request = signals & SIM_STORE ? OFFCORE_DEMAND_RFO : OFFCORE_DEMAND_READ;
+    uint64_t responses =
+        intel_is(cpu, CORES(NEHALEM, WESTMERE)) ? NEHALEM_RESPONSES : OFFCORE_RESPONSES;
+    return signals & SIM_MISS && filter & request && filter & responses;
+}
+
+unsigned intel_load_latency(uint32_t signals)
+{
+    return signals & SIM_MISS ? MISS_LATENCY : HIT_LATENCY;
+}
+
+/* Hardware follows only some loads, chosen at random (SDM 18.8.1.2). */
+static bool is_slow_load(struct pmusim_cpu *cpu, uint32_t signals)
+{
+    return signals & SIM_LOAD &&
+           intel_load_latency(signals) > intel_acts(intel_of(cpu)->regs.load_latency) &&
+           sim_one_in(cpu, TAGGED_LOAD_ODDS);
+}
+
+static bool is_microcoded(const struct pmusim_insn *insn)
+{
+    return insn->kind == PMUSIM_CPUID || insn->kind == PMUSIM_MSR || insn->kind == PMUSIM_FAR;
+}
+
+static bool met_frontend_condition(struct pmusim_cpu *cpu, const struct pmusim_insn *insn)
+{
+    const struct intel *intel = intel_of(cpu);
+    uint64_t filter = intel_acts(intel->regs.frontend);
+    unsigned bubble = intel->now.fetch.bubble;
+
+    switch (sim_field(filter, FRONTEND_EVENT)) {
+    case BUBBLES:
+        return bubble && bubble >= sim_field(filter, FRONTEND_LENGTH);
+    case ANY_DSB_MISS:
+    case DSB_MISS:
+    case UNKNOWN_BRANCH:
+        return bubble >= BUBBLE_AFTER_MISPREDICT;
+    case L1I_MISS:
+    case L2_MISS:
+    case ITLB_MISS:
+    case STLB_MISS:
+        return sim_touch(&cpu->cache, insn->address);
+    case MICROCODE_FLOWS:
+        return is_microcoded(insn);
+    default:
+        return false;
+    }
+}
+
+static unsigned bubble_after(const struct sim_step *step)
+{
+    if (is_microcoded(step->insn))
+        return BUBBLE_AFTER_SERIALIZING;
+    if (step->signals & SIM_MISPREDICTED)
+        return BUBBLE_AFTER_MISPREDICT;
+    return step->signals & SIM_TAKEN ? BUBBLE_AFTER_TAKEN : 0;
+}
+
+/* The event marks the instruction that comes after a bubble, and undercounts by design. */
+static bool was_delayed(struct pmusim_cpu *cpu, const struct sim_step *step)
+{
+    bool met = met_frontend_condition(cpu, step->insn);
+    intel_of(cpu)->now.fetch.bubble = bubble_after(step);
+    return met && !sim_happens(cpu, SIM_NOISE_ODD_RECORD_ODDS);
+}
+
+uint32_t intel_derive_signals(struct pmusim_cpu *cpu, const struct sim_step *step, uint32_t wanted)
+{
+    uint32_t signals = step->signals;
+    uint32_t derived =
+        sim_if((signals & (SIM_LOAD | SIM_MISS)) == SIM_LOAD, INTEL_L1_HIT) |
+        sim_if(signals & SIM_JCC && signals & SIM_TAKEN, INTEL_TAKEN_JCC) |
+        sim_if(wanted & INTEL_SLOW_LOAD && is_slow_load(cpu, signals), INTEL_SLOW_LOAD) |
+        sim_if(wanted & INTEL_FRONT_END && was_delayed(cpu, step), INTEL_FRONT_END);
+    for (unsigned n = 0; signals & SIM_MISS && n < INTEL_OFFCORE_REGISTERS; n++)
+        derived |= sim_if(matches_offcore(cpu, n, signals), INTEL_OFFCORE(n));
+    return derived & wanted;
+}

@@ -1,0 +1,270 @@
+/*
+ * Intel's PMU, which Zhaoxin and Centaur follow. "SDM" is Intel's Software Developer's Manual,
+ * volume 3; "Linux" is arch/x86/events/intel/ of version 6.12; events are from intel/perfmon.
+ *
+ * A set of counters is always a mask in the layout of global control.
+ */
+#ifndef SIM_MODEL_INTEL_INTEL_H
+#define SIM_MODEL_INTEL_INTEL_H
+
+#include <stdatomic.h>
+
+#include "sim/model/intel/msr.h"
+#include "sim/model/intel/part.h"
+#include "sim/model/intel/quirks.h"
+
+enum intel_version {
+    INTEL_V2_GLOBAL = 2,
+    INTEL_V3_ANY_THREAD,
+    INTEL_V4_STREAMLINED,
+    INTEL_V5_FIXED_BITMAP,
+    INTEL_V6_ALIASES,
+};
+
+enum intel_fixed_counter {
+    INTEL_FIXED_INSTRUCTIONS,
+    INTEL_FIXED_CYCLES,
+    INTEL_FIXED_REFERENCE,
+    INTEL_FIXED_SLOTS,
+};
+
+#define INTEL_FIXED_BIT(n) BIT(32 + (n))
+
+enum {
+    INTEL_SLOTS_PER_CYCLE = 8, /* the most that noise lets retire */
+    INTEL_MOST_LBRS = 64,
+    INTEL_LOGGED_COUNTERS = 4,
+};
+
+/* What the common core cannot tell from an instruction. `observe` counts these. */
+#define INTEL_SIGNAL(n)  ((uint32_t)SIM_VENDOR_SIGNAL << (n))
+#define INTEL_CLOCK      INTEL_SIGNAL(0)
+#define INTEL_L1_HIT     INTEL_SIGNAL(1)
+#define INTEL_TAKEN_JCC  INTEL_SIGNAL(2)
+#define INTEL_FRONT_END  INTEL_SIGNAL(3)
+#define INTEL_SLOW_LOAD  INTEL_SIGNAL(4)
+#define INTEL_OFFCORE(n) INTEL_SIGNAL(5 + (n))
+#define INTEL_LBR_INSERT INTEL_SIGNAL(7)
+
+struct intel_counter {
+    struct sim_counter *common;
+    struct sim_register *select; /* NULL for a fixed counter */
+    unsigned number;
+    uint64_t bit;
+
+    uint64_t period;           /* events to the wrap when software last wrote it */
+    uint64_t clock_remainder;  /* of reference cycles */
+    _Atomic unsigned strayed;  /* events of the sibling thread, not added yet */
+};
+
+struct intel_lbr_entry {
+    struct sim_register *from, *to, *info;
+};
+
+/* A register that the part lacks is NULL. */
+struct intel_registers {
+    struct sim_register *fixed_control, *control, *status, *metrics;
+    struct sim_register *debug_control, *misc_enable, *smi_count, *force_abort;
+    struct sim_register *ds_area, *pebs_enable, *data_config;
+    struct sim_register *offcore[INTEL_OFFCORE_REGISTERS], *load_latency, *frontend;
+    struct sim_register *lbr_select, *lbr_top, *lbr_control, *lbr_depth;
+    struct intel_lbr_entry lbrs[INTEL_MOST_LBRS];
+};
+
+/* What no register holds. All zero after reset. */
+struct intel_state {
+    /* What `configure` found: which parts of `observe` have work. */
+    uint64_t derived_counters;
+    uint32_t derived_signals;
+    bool counts_metrics, has_errata;
+
+    uint64_t unsignalled; /* wrapped to exactly 0, and will say so at their next event */
+
+    struct {
+        uint64_t counters, ticking; /* that follow the clock; and do so in this mode */
+        uint64_t since;
+        unsigned mode, steps_left;
+    } clock;
+
+    struct {
+        uint64_t slots, retiring, bad_speculation, front_end;
+    } metrics;
+
+    struct {
+        uint64_t counters, immediate, adaptive;
+        uint64_t wrapped, armed; /* during this instruction; before it */
+        bool status_was_cleared;
+    } pebs;
+
+    struct {
+        bool is_on, is_call_stack;
+        unsigned kinds, rings; /* sets of pmusim_kind, and of CPL > 0 */
+        unsigned cycles;       /* since the last entry */
+        uint64_t logged_counters;
+        unsigned logged[INTEL_LOGGED_COUNTERS];
+    } lbr;
+
+    struct {
+        unsigned bubble;  /* cycles for which the front end delivered nothing */
+    } fetch;
+
+    struct {
+        uint64_t may_echo, echoes, left_at_wrap, miscounting;
+        unsigned smi_in, overcount_in;
+        bool is_primed;
+    } errata;
+};
+
+struct intel {
+    struct intel_state now;
+    struct intel_part part;
+    struct intel_registers regs;
+    struct intel_counter counters[SIM_MAX_COUNTERS]; /* in the order of cpu->counters */
+    unsigned lbr_count;
+    _Atomic uint64_t running; /* the sibling thread reads it */
+};
+
+extern const struct sim_vendor intel_vendor;
+
+static inline struct intel *intel_of(const struct pmusim_cpu *cpu)
+{
+    return cpu->state;
+}
+
+static inline const struct intel_part *intel_part(const struct pmusim_cpu *cpu)
+{
+    return &intel_of(cpu)->part;
+}
+
+static inline bool intel_is(const struct pmusim_cpu *cpu, uint64_t cores)
+{
+    return cores >> intel_part(cpu)->core & 1;
+}
+
+static inline bool intel_can(const struct pmusim_cpu *cpu, uint64_t capability)
+{
+    return intel_part(cpu)->capabilities & capability;
+}
+
+/* As sim_acts. A reserved bit does nothing even where it sticks. */
+static inline uint64_t intel_acts(const struct sim_register *reg)
+{
+    return reg ? sim_acts(reg) & reg->spec.defined : 0;
+}
+
+/* The next counter of `set` after `previous`, or the first after NULL. NULL after the last. */
+static inline struct intel_counter *intel_next(const struct pmusim_cpu *cpu, uint64_t set,
+                                               struct intel_counter *previous)
+{
+    struct intel_counter *counter = previous ? previous + 1 : intel_of(cpu)->counters;
+    for (; counter < intel_of(cpu)->counters + cpu->counter_count; counter++)
+        if (set & counter->bit)
+            return counter;
+    return NULL;
+}
+
+#define FOR_EACH_COUNTER(counter, cpu, set)                                                        \
+    for (struct intel_counter *(counter) = intel_next(cpu, set, NULL); (counter);                  \
+         (counter) = intel_next(cpu, set, counter))
+
+/* ---- registers.c ---- */
+
+/* Bits outside `defined` and `also_held` are reserved. */
+struct sim_register *intel_add_writable(struct pmusim_cpu *cpu, struct sim_register_spec spec);
+/* The same, and every defined bit reads back. */
+struct sim_register *intel_add_control(struct pmusim_cpu *cpu, struct sim_register_spec spec);
+struct sim_register *intel_add_read_only(struct pmusim_cpu *cpu, struct sim_register_spec spec);
+bool intel_is_sign_extended(uint64_t value, uint64_t bits);
+void intel_build_beside(struct pmusim_cpu *cpu);
+
+/* ---- counters.c, select.c ---- */
+
+void intel_build_counters(struct pmusim_cpu *cpu);
+enum pmusim_result intel_rdpmc(struct pmusim_cpu *cpu, uint32_t index, bool user, uint64_t *value);
+struct sim_register *intel_add_select(struct pmusim_cpu *cpu, struct sim_register_spec place);
+void intel_add_fixed_control(struct pmusim_cpu *cpu);
+/* A counter's event select. A fixed counter's controls are given in the same form. */
+uint64_t intel_select_of(const struct pmusim_cpu *cpu, const struct intel_counter *counter);
+/* Sets each counter's program, and returns those that run. */
+uint64_t intel_configure_counters(struct pmusim_cpu *cpu);
+
+/* ---- events.c, constraints.c ---- */
+
+struct sim_program intel_event(const struct pmusim_cpu *cpu, const struct intel_counter *counter,
+                               uint64_t select);
+/* The bits of a select that choose among the events whose counts are documented. */
+uint64_t intel_event_bits(const struct pmusim_cpu *cpu, unsigned counter);
+bool intel_may_count(const struct pmusim_cpu *cpu, unsigned counter, unsigned code);
+
+/* ---- global.c, overflow.c ---- */
+
+void intel_build_global(struct pmusim_cpu *cpu);
+uint64_t intel_globally_enabled(const struct pmusim_cpu *cpu);
+void intel_set_status(struct pmusim_cpu *cpu, uint64_t bits);
+void intel_clear_status(struct pmusim_cpu *cpu, uint64_t bits);
+void intel_overflow(struct pmusim_cpu *cpu, struct sim_counter *wrapped);
+void intel_signal_overflow(struct pmusim_cpu *cpu, const struct intel_counter *counter);
+void intel_signal_late_overflows(struct pmusim_cpu *cpu);
+/* Freezes what DEBUGCTL asks for, and interrupts. */
+void intel_request_pmi(struct pmusim_cpu *cpu, bool is_for_pebs);
+
+/* ---- clock.c, metrics.c ---- */
+
+/* Brings the counts of reference cycles up to the present. */
+void intel_tick(struct pmusim_cpu *cpu);
+void intel_configure_clock(struct pmusim_cpu *cpu, uint64_t counters);
+void intel_observe_clock(struct pmusim_cpu *cpu, const struct pmusim_insn *insn);
+void intel_build_metrics(struct pmusim_cpu *cpu);
+void intel_observe_metrics(struct pmusim_cpu *cpu, const struct sim_step *step);
+
+/* ---- extra.c ---- */
+
+void intel_build_extra(struct pmusim_cpu *cpu);
+/* Which of the `wanted` signals the step has. */
+uint32_t intel_derive_signals(struct pmusim_cpu *cpu, const struct sim_step *step, uint32_t wanted);
+unsigned intel_load_latency(uint32_t signals);
+
+/* ---- pebs.c, pebs_record.c ---- */
+
+enum {
+    INTEL_MOST_RECORD_WORDS = 4 + 4 + 18 + 32 + 3 * 256 /* every adaptive group, at its largest */
+};
+
+struct intel_record {
+    unsigned count;
+    uint64_t words[INTEL_MOST_RECORD_WORDS];
+};
+
+void intel_build_pebs(struct pmusim_cpu *cpu);
+/* May change the programs of the `running` counters. */
+void intel_configure_pebs(struct pmusim_cpu *cpu, uint64_t running);
+void intel_observe_pebs(struct pmusim_cpu *cpu, const struct sim_step *step, uint32_t signals);
+void intel_make_record(struct pmusim_cpu *cpu, const struct sim_step *step, uint64_t counters,
+                       struct intel_record *record);
+
+/* ---- lbr.c, lbr_legacy.c, lbr_arch.c ---- */
+
+struct intel_branch {
+    uint64_t from, to;
+    enum pmusim_kind kind;
+    bool starts_in_user, ends_in_user, is_mispredicted;
+};
+
+void intel_build_lbr(struct pmusim_cpu *cpu);
+void intel_configure_lbr(struct pmusim_cpu *cpu, uint64_t running);
+/* Both return whether an entry was made. */
+bool intel_observe_lbr(struct pmusim_cpu *cpu, const struct sim_step *step);
+bool intel_record_branch(struct pmusim_cpu *cpu, struct intel_branch branch);
+void intel_stop_lbr(struct pmusim_cpu *cpu);
+/* Age 0 is the newest. NULL past the oldest. */
+const struct intel_lbr_entry *intel_lbr_by_age(const struct pmusim_cpu *cpu, unsigned age);
+
+/* ---- errata.c ---- */
+
+/* Spoils the programs of the counters that a defect or an erratum hits. */
+void intel_configure_errata(struct pmusim_cpu *cpu);
+void intel_observe_errata(struct pmusim_cpu *cpu, const struct sim_step *step);
+void intel_errata_at_wrap(struct pmusim_cpu *cpu, const struct intel_counter *counter);
+void intel_errata_at_write(struct pmusim_cpu *cpu, struct intel_counter *counter);
+
+#endif

@@ -1,0 +1,218 @@
+/* PEBS through the debug store: arming, the buffer and the reload (SDM 17.4.9 and 18.8.1). */
+#include "sim/model/intel/intel.h"
+
+/* The emulator lists five-level paging, and so 57-bit addresses. */
+#define ADDRESS_SIGN_BITS BITS(63, 56)
+#define DS_ADDRESS_BITS   BITS(47, 3)
+
+#define DATA_CFG_FIELDS                                                                            \
+    (INTEL_DATA_CFG_MEMORY | INTEL_DATA_CFG_GPRS | INTEL_DATA_CFG_XMMS | INTEL_DATA_CFG_LBRS |     \
+     INTEL_DATA_CFG_LBR_COUNT)
+/* Format 6 can add counts to a record. The model keeps these bits, and adds nothing. */
+#define DATA_CFG_SNAPSHOTS (BITS(5, 4) | BITS(55, 32))
+
+#define LOWER_FOUR BITS(3, 0)
+
+enum ds_offset {
+    DS_INDEX = 0x28,
+    DS_GENERAL_RELOADS = 0x40,
+    DS_FIXED_RELOADS = 0x80,
+    DS_FIXED_RELOADS_FORMAT_5 = 0x140,
+};
+
+/* The part of the DS area from DS_INDEX on. */
+struct buffer {
+    uint64_t index, maximum, threshold;
+};
+
+enum {
+    FIRST_RETIREMENT_EVENT = 0xc0,
+    NEHALEM_MEMORY_EVENT = 0x0b
+};
+
+static unsigned format_of(const struct pmusim_cpu *cpu)
+{
+    return sim_field(intel_part(cpu)->capabilities, INTEL_CAP_PEBS_FORMAT);
+}
+
+static bool samples_on_every_counter(const struct pmusim_cpu *cpu)
+{
+    return intel_can(cpu, INTEL_CAP_PEBS_BASELINE) || intel_is(cpu, CORE(GOLDMONT_PLUS));
+}
+
+static uint64_t capable_counters(const struct pmusim_cpu *cpu)
+{
+    const struct intel_part *part = intel_part(cpu);
+    if (samples_on_every_counter(cpu))
+        return part->general | part->fixed;
+    if (intel_is(cpu, CORE(CORE2) | CORES(BONNELL, GOLDMONT)))
+        return part->general & BIT(0);
+    return part->general & LOWER_FOUR;
+}
+
+static enum pmusim_result write_ds_area(struct pmusim_cpu *cpu, struct sim_register *reg,
+                                        uint32_t address, uint64_t value)
+{
+    (void)cpu;
+    (void)address;
+    if (!intel_is_sign_extended(value, ADDRESS_SIGN_BITS))
+        return PMUSIM_GP;
+    sim_write_bits(reg, value);
+    return PMUSIM_OK;
+}
+
+void intel_build_pebs(struct pmusim_cpu *cpu)
+{
+    struct intel *intel = intel_of(cpu);
+    struct sim_register_spec area = {.name = "IA32_DS_AREA",
+                                     .address = INTEL_MSR_DS_AREA,
+                                     .defined = UINT64_MAX,
+                                     .effective = sim_if(intel->part.has_pebs, DS_ADDRESS_BITS),
+                                     .beside = !intel->part.has_pebs,
+                                     .write = write_ds_area};
+    if (intel->part.has_ds)
+        intel->regs.ds_area = intel_add_control(cpu, area);
+    if (!intel->part.has_pebs)
+        return;
+
+    uint64_t enables =
+        capable_counters(cpu) |
+        sim_if(intel_is(cpu, CORES(NEHALEM, SKYLAKE)), INTEL_PEBS_LOAD_LATENCY) |
+        sim_if(intel_is(cpu, CORES(SANDY_BRIDGE, IVY_BRIDGE)), INTEL_PEBS_PRECISE_STORE);
+    struct sim_register_spec enable = {.name = "IA32_PEBS_ENABLE",
+                                       .address = INTEL_MSR_PEBS_ENABLE,
+                                       .defined = enables,
+                                       .effective = enables};
+    intel->regs.pebs_enable = intel_add_control(cpu, enable);
+
+    struct sim_register_spec config = {
+        .name = "MSR_PEBS_DATA_CFG",
+        .address = INTEL_MSR_PEBS_DATA_CFG,
+        .defined = DATA_CFG_FIELDS,
+        .effective = DATA_CFG_FIELDS & ~sim_place(~(uint64_t)(intel->lbr_count - 1),
+                                                  INTEL_DATA_CFG_LBR_COUNT),
+        .also_held = sim_if(format_of(cpu) >= INTEL_PEBS_SNAPSHOTS, DATA_CFG_SNAPSHOTS),
+    };
+    if (intel_can(cpu, INTEL_CAP_PEBS_BASELINE))
+        intel->regs.data_config = intel_add_control(cpu, config);
+}
+
+static bool makes_records(const struct pmusim_cpu *cpu, const struct intel_counter *counter,
+                          unsigned code)
+{
+    if (sim_has(cpu, INTEL_FLAW_PEBS_DEAD) || format_of(cpu) > INTEL_PEBS_SNAPSHOTS)
+        return false;
+    if (intel_is(cpu, CORES(GOLDEN_COVE, REDWOOD_COVE)) && counter->bit == BIT(0))
+        return code != INTEL_INSTRUCTIONS;
+    if (samples_on_every_counter(cpu) || intel_is(cpu, CORE(GOLDMONT)))
+        return true;
+    /* Intel does not list these two for PEBS here, although Linux samples with the first. */
+    if (intel_is(cpu, CORES(SANDY_BRIDGE, SKYLAKE)) &&
+        (code == INTEL_INSTRUCTIONS || code == INTEL_BRANCHES))
+        return !sim_chooses(cpu, INTEL_UNLISTED_PEBS_EVENTS_ARE_SILENT);
+    unsigned event = code & INTEL_SELECT_EVENT;
+    return event >= FIRST_RETIREMENT_EVENT || event == NEHALEM_MEMORY_EVENT;
+}
+
+/* With precise distribution, the event that overflows is the one that is recorded. */
+static bool is_immediate(const struct pmusim_cpu *cpu, const struct intel_counter *counter,
+                         unsigned code)
+{
+    if (code == INTEL_PRECISE_INSTRUCTIONS)
+        return intel_is(cpu, CORES(SANDY_BRIDGE, SKYLAKE));
+    if (code != INTEL_INSTRUCTIONS)
+        return false;
+    if (!counter->select)
+        return intel_is(cpu, BIG_CORES(ICE_LAKE) | ATOM_CORES(GRACEMONT));
+    return counter->number == 0 && intel_is(cpu, ATOM_CORES(GRACEMONT));
+}
+
+void intel_configure_pebs(struct pmusim_cpu *cpu, uint64_t running)
+{
+    struct intel *intel = intel_of(cpu);
+    struct intel_state *now = &intel->now;
+    uint64_t enabled = intel_acts(intel->regs.pebs_enable) & capable_counters(cpu);
+
+    now->pebs.armed &= enabled;
+    now->pebs.wrapped &= enabled;
+    now->pebs.counters = now->pebs.immediate = now->pebs.adaptive = 0;
+    FOR_EACH_COUNTER (counter, cpu, enabled & running) {
+        uint64_t select = intel_select_of(cpu, counter);
+        unsigned code = select & INTEL_SELECT_CODE;
+        if (counter->select && sim_has(cpu, INTEL_FLAW_PEBS_CROSS_MAPPED)) {
+            counter->common->program.modes = 0;
+            continue;
+        }
+        if (sim_has(cpu, INTEL_FLAW_PEBS_IGNORES_RINGS))
+            counter->common->program.modes = SIM_ALL_MODES;
+
+        now->pebs.counters |= sim_if(makes_records(cpu, counter, code), counter->bit);
+        now->pebs.immediate |= sim_if(is_immediate(cpu, counter, code), counter->bit);
+        now->pebs.adaptive |=
+            sim_if(select & INTEL_SELECT_ADAPTIVE || sim_has(cpu, INTEL_FLAW_PEBS_ALWAYS_ADAPTIVE),
+                   counter->bit);
+    }
+}
+
+static void reload(struct pmusim_cpu *cpu, uint64_t area, uint64_t counters)
+{
+    unsigned fixed_reloads =
+        format_of(cpu) >= INTEL_PEBS_MORE_COUNTERS ? DS_FIXED_RELOADS_FORMAT_5 : DS_FIXED_RELOADS;
+    FOR_EACH_COUNTER (counter, cpu, counters) {
+        uint64_t value;
+        uint64_t address = area + (counter->select ? DS_GENERAL_RELOADS : fixed_reloads) +
+                           counter->number * sizeof value;
+        if (cpu->machine->host->read_memory(cpu->host, address, &value, sizeof value))
+            sim_store(counter->common->count, value & counter->common->maximum);
+    }
+    if (!sim_chooses(cpu, INTEL_PEBS_LEAVES_STATUS_SET))
+        intel_clear_status(cpu, counters);
+}
+
+/* A DS area or a buffer that is not mapped loses the record. */
+static void take_sample(struct pmusim_cpu *cpu, const struct sim_step *step, uint64_t counters)
+{
+    const struct pmusim_host *host = cpu->machine->host;
+    uint64_t area = intel_acts(intel_of(cpu)->regs.ds_area);
+    struct buffer buffer;
+    if (!host->read_memory(cpu->host, area + DS_INDEX, &buffer, sizeof buffer))
+        return;
+
+    struct intel_record record;
+    intel_make_record(cpu, step, counters, &record);
+    size_t size = record.count * sizeof *record.words;
+    bool fits = buffer.index <= buffer.maximum && size <= buffer.maximum - buffer.index;
+    if (fits || !sim_chooses(cpu, INTEL_FULL_BUFFER_STOPS_RELOAD))
+        reload(cpu, area, counters);
+    if (!fits || !host->write_memory(cpu->host, buffer.index, record.words, size))
+        return;
+
+    buffer.index += size;
+    host->write_memory(cpu->host, area + DS_INDEX, &buffer.index, sizeof buffer.index);
+    if (buffer.index >= buffer.threshold) {
+        intel_set_status(cpu, INTEL_STATUS_DS_BUFFER);
+        intel_request_pmi(cpu, true);
+    }
+}
+
+/* A wrap only arms its counter; the next event makes the record. */
+void intel_observe_pebs(struct pmusim_cpu *cpu, const struct sim_step *step, uint32_t signals)
+{
+    struct intel_state *now = &intel_of(cpu)->now;
+    uint64_t wrapped = now->pebs.wrapped;
+    now->pebs.wrapped = 0;
+    if (sim_has(cpu, INTEL_FLAW_PEBS_MISSES_EMULATED) &&
+        (step->insn->kind == PMUSIM_CPUID || step->insn->kind == PMUSIM_MSR)) {
+        intel_clear_status(cpu, wrapped);
+        wrapped = 0;
+    }
+
+    uint64_t candidates = (now->pebs.armed | (wrapped & now->pebs.immediate)) & now->pebs.counters;
+    uint64_t due = 0;
+    FOR_EACH_COUNTER (counter, cpu, candidates)
+        due |= sim_if(sim_counts(&counter->common->program, signals, step->insn->mode),
+                      counter->bit);
+    now->pebs.armed = (now->pebs.armed | wrapped) & ~due;
+    if (due)
+        take_sample(cpu, step, due);
+}
