@@ -71,7 +71,8 @@ def test_arguments_for_qemu_replace_ours():
     ("echo 'no such device' >&2; exit 1", 2, "exited with status 1: no such device"),
     ("exec sleep 600", 4, "fell silent for 2 s before any report"),
     ("echo TAP version 13; echo '# run boot.options'; kill -KILL $$", 4, "was killed"),
-], ids=["dead", "silent", "killed"])
+    ("echo 'KVM internal error. Suberror: 1' >&2; exec sleep 600", 2, "KVM internal error"),
+], ids=["dead", "silent", "killed", "paused"])
 def test_a_broken_qemu_is_named(tmp_path, script, status, words):
     result = run("--qemu", stand_in(tmp_path, script), "--timeout", 2)
     assert result.status == status and words in result.stderr, result

@@ -1,11 +1,13 @@
 """One boot: a running QEMU and its serial port."""
 
 import contextlib
+import itertools
 import os
 import select
 import signal
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO
@@ -14,7 +16,13 @@ from .logs import CHUNK_BYTES
 from .process import die_with_parent
 
 EXIT_SECONDS = 5
+LOOK_SECONDS = 1
 COMPLAINT_LINES = 10
+MAX_ERROR_BYTES = 1 << 20
+MODEL_WARNING = "pmusim: warning:"
+# After these, QEMU pauses the machine for good and keeps running.
+KVM_GAVE_UP = ("KVM internal error", "KVM: entry failed", "error: kvm run failed")
+REGISTER_DUMP = ("extra data[", "EAX=", "RAX=")
 # QEMU exits with status 0 when it is told to stop, as it does after a reset.
 STOPPED_BY_SIGNAL = "terminating on signal"
 
@@ -27,16 +35,31 @@ class Boot:
         self.input = process.stdin.fileno()
         self.output = process.stdout.fileno()
 
-    def read(self, seconds: float | None) -> bytes | None:
-        """The next bytes: None after that much silence, and empty once QEMU has gone."""
-        if not select.select([self.output], [], [], seconds)[0]:
-            return None
+    def read(self, seconds: float) -> bytes | None:
+        """The next bytes: None after that much silence, and empty once the machine has gone."""
+        deadline = time.monotonic() + seconds
+        while not select.select([self.output], [], [], min(seconds, LOOK_SECONDS))[0]:
+            if self.stopped_by_kvm():
+                return b""
+            seconds = deadline - time.monotonic()
+            if seconds <= 0:
+                return None
         return os.read(self.output, CHUNK_BYTES)
 
-    def complaints(self) -> str:
-        """The end of QEMU's standard error."""
+    def _error_lines(self) -> list[str]:
         self._errors.seek(0)
-        lines = self._errors.read().decode(errors="replace").splitlines()
+        return self._errors.read(MAX_ERROR_BYTES).decode(errors="replace").splitlines()
+
+    def stopped_by_kvm(self) -> bool:
+        return any(line.startswith(KVM_GAVE_UP) for line in self._error_lines())
+
+    def model_warnings(self) -> list[str]:
+        return [line for line in self._error_lines() if MODEL_WARNING in line][:COMPLAINT_LINES]
+
+    def complaints(self) -> str:
+        """QEMU's standard error, less its warnings and any dump of registers."""
+        lines = itertools.takewhile(lambda line: not line.startswith(REGISTER_DUMP),
+                                    self._error_lines())
         return "\n".join([line for line in lines if "warning:" not in line][-COMPLAINT_LINES:])
 
     def death(self) -> str:

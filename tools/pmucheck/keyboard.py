@@ -54,7 +54,7 @@ def _show(output: bytes) -> None:
 def _shell_for_person(boot: Boot) -> None:
     while True:
         if boot.output in select.select([boot.output, STDIN], [], [])[0]:
-            if not (output := boot.read(None)):
+            if not (output := os.read(boot.output, CHUNK_BYTES)):
                 return
             _show(output)
         elif (keys := os.read(STDIN, CHUNK_BYTES)) in (b"", END_OF_FILE_KEY):

@@ -55,6 +55,8 @@ class _Run:
             while True:
                 with booted(self._machine.command(words), self._folder) as boot:
                     death = self._follow(boot)
+                    for warning in boot.model_warnings():
+                        self._observer.on_notice(warning)
                 if not death:
                     return joined.report
                 joined.record_death(death)
@@ -99,19 +101,23 @@ class _Run:
 
     def _diagnose(self, boot: Boot, silence: float | None) -> str:
         joined = self._joined
-        if silence is None and (qemu_death := boot.death()):
+        if boot.stopped_by_kvm():
+            if not joined.report.lines:
+                raise UsageError(f"KVM could not boot the firmware: {boot.complaints()}")
+            death = "KVM stopped the machine"
+        elif silence is not None:
+            death = f"the machine fell silent for {silence:g} s"
+        elif qemu_death := boot.death():
             if not joined.report.lines:
                 raise UsageError(qemu_death)
             self._observer.on_notice(qemu_death)
             return ""
-        death = ("the machine reset" if silence is None
-                 else f"the machine fell silent for {silence:g} s")
+        else:
+            death = "the machine reset" if joined.report.lines else "QEMU exited with status 0"
         if complaints := boot.complaints():
             self._observer.on_notice(f"QEMU said: {complaints}")
         if joined.can_survive:
             return death
-        if not joined.report.lines and silence is None:
-            death = "QEMU exited, or the machine reset,"
         self._observer.on_notice(
             f"{death} {joined.report.position if joined.report.lines else 'before any report'}")
         return ""
