@@ -52,9 +52,9 @@ def test_one_failing_machine(show):
     assert "mask (bit 16)" in find(".changes")[0].text.lower() and texts(find("mark")) == ["1"]
     assert HOSTILE in texts(find("dd")) and not find("img, script, link, [src], [href]")
 
-    strip, = find(".cpu-map div.row.fail .strip")
+    strip, = find(".when-closed .strip")
     cpu_width = strip.rect["width"] / 255
-    marks = find(".cpu-map div.row.fail rect.fail")
+    marks = find(".when-closed rect.fail")
     middles = [mark.rect["x"] + mark.rect["width"] / 2 - strip.rect["x"] for mark in marks]
     assert [middle / cpu_width for middle in middles] == pytest.approx([3.5, 66], abs=0.5)
     assert all(mark.is_displayed() for mark in marks)

@@ -185,6 +185,13 @@ class Report:
         return [(check.id, check.reason) for check in self.checks if check.outcome is Outcome.KNOWN]
 
     @property
+    def warnings_by_check(self) -> dict[str, list[str]]:
+        grouped: dict[str, list[str]] = {}
+        for check_id, warning in self.warnings:
+            grouped.setdefault(check_id, []).append(warning.line)
+        return grouped
+
+    @property
     def counts(self) -> Counter[Outcome]:
         return Counter(check.outcome for check in self.checks)
 

@@ -74,7 +74,8 @@ def _findings(report: Report) -> list[Text]:
             [_entry(check.status, f"{check.id}: {check.cause}")
              for check in failed[MAX_FAILURES_IN_FULL:]],
             [_entry("known", f"{name}: {reason}") for name, reason in report.known_failures],
-            [_entry("warn", f"{name}: {warning.line}") for name, warning in report.warnings],
+            [_entry("warn", f"{name}: {first}" + (f" (and {len(rest)} more)" if rest else ""))
+             for name, (first, *rest) in report.warnings_by_check.items()],
             [_entry("warn", f"an earlier boot stopped {where}") for where in report.restarts]):
         lines += _at_most(MAX_LISTED, listed)
     return lines
