@@ -22,7 +22,7 @@ def host(root, changes):
     ({kvm.DEVICE: None, f"{kvm.DEVICE}/unopenable": ""}, "usermod"),
     ({kvm.ENABLE_PMU: "N\n"}, "enable_pmu=1"),
     ({PMU: None, f"{kvm.EVENT_SOURCES}/cpu_core/type": "4", kvm.ENABLE_PMU: "N\n"}, "hybrid"),
-    ({PMU: None}, "kernel found no PMU"),
+    ({PMU: None, kvm.DEVICE: None}, "kernel found no PMU"),
     ({PMU: None, kvm.CPUINFO: "flags : fpu hypervisor\n"}, "itself a virtual machine"),
 ])
 def test_each_obstacle_is_named(tmp_path, changes, words):

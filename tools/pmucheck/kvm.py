@@ -54,7 +54,8 @@ class Host:
         return ""
 
     def obstacle(self) -> str:
-        return self.device_obstacle() or self.pmu_obstacle()
+        """The PMU first: access to the device is no remedy where there is none to lend."""
+        return self.pmu_obstacle() or self.device_obstacle()
 
     def advice(self) -> list[str]:
         """What to tell someone who runs a guest here."""
