@@ -148,8 +148,8 @@ static void build(struct pmusim_cpu *cpu)
 static void configure(struct pmusim_cpu *cpu)
 {
     static const enum pmusim_kind order[LBR_BRANCH_KINDS] = {
-        PMUSIM_JCC, PMUSIM_JMP, PMUSIM_JMP_INDIRECT, PMUSIM_CALL, PMUSIM_CALL_INDIRECT,
-        PMUSIM_RET, PMUSIM_FAR};
+        PMUSIM_JCC,           PMUSIM_JMP, PMUSIM_JMP_INDIRECT, PMUSIM_CALL,
+        PMUSIM_CALL_INDIRECT, PMUSIM_RET, PMUSIM_FAR};
     struct intel *intel = intel_of(cpu);
     const struct sim_register *reg = intel->regs.lbr_control;
     /* A filter that the part lacks lets everything through. */

@@ -89,8 +89,8 @@ void intel_build_pebs(struct pmusim_cpu *cpu)
         .name = "MSR_PEBS_DATA_CFG",
         .address = INTEL_MSR_PEBS_DATA_CFG,
         .defined = DATA_CFG_FIELDS,
-        .effective = DATA_CFG_FIELDS & ~sim_place(~(uint64_t)(intel->lbr_count - 1),
-                                                  INTEL_DATA_CFG_LBR_COUNT),
+        .effective = DATA_CFG_FIELDS &
+                     ~sim_place(~(uint64_t)(intel->lbr_count - 1), INTEL_DATA_CFG_LBR_COUNT),
         .also_held = sim_if(format_of(cpu) >= INTEL_PEBS_SNAPSHOTS, DATA_CFG_SNAPSHOTS),
     };
     if (intel_can(cpu, INTEL_CAP_PEBS_BASELINE))
@@ -132,6 +132,10 @@ void intel_configure_pebs(struct pmusim_cpu *cpu, uint64_t running)
     struct intel *intel = intel_of(cpu);
     struct intel_state *now = &intel->now;
     uint64_t enabled = intel_acts(intel->regs.pebs_enable) & capable_counters(cpu);
+    if (enabled && sim_has(cpu, INTEL_FLAW_PEBS_NEEDS_NO_ENABLE))
+        enabled = capable_counters(cpu);
+    if (enabled & running && sim_has(cpu, INTEL_FLAW_PEBS_ONE_COUNTER))
+        enabled = BIT(__builtin_ctzll(enabled & running));
 
     now->pebs.armed &= enabled;
     now->pebs.wrapped &= enabled;
@@ -162,7 +166,8 @@ static void reload(struct pmusim_cpu *cpu, uint64_t area, uint64_t counters)
         uint64_t value;
         uint64_t address = area + (counter->select ? DS_GENERAL_RELOADS : fixed_reloads) +
                            counter->number * sizeof value;
-        if (cpu->machine->host->read_memory(cpu->host, address, &value, sizeof value))
+        if (!sim_has(cpu, INTEL_FLAW_PEBS_NO_RELOAD) &&
+            cpu->machine->host->read_memory(cpu->host, address, &value, sizeof value))
             sim_store(counter->common->count, value & counter->common->maximum);
     }
     if (!sim_chooses(cpu, INTEL_PEBS_LEAVES_STATUS_SET))
@@ -181,7 +186,8 @@ static void take_sample(struct pmusim_cpu *cpu, const struct sim_step *step, uin
     struct intel_record record;
     intel_make_record(cpu, step, counters, &record);
     size_t size = record.count * sizeof *record.words;
-    bool fits = buffer.index <= buffer.maximum && size <= buffer.maximum - buffer.index;
+    bool fits = (buffer.index <= buffer.maximum && size <= buffer.maximum - buffer.index) ||
+                sim_has(cpu, INTEL_FLAW_PEBS_OVERRUNS);
     if (fits || !sim_chooses(cpu, INTEL_FULL_BUFFER_STOPS_RELOAD))
         reload(cpu, area, counters);
     if (!fits || !host->write_memory(cpu->host, buffer.index, record.words, size))
@@ -210,8 +216,8 @@ void intel_observe_pebs(struct pmusim_cpu *cpu, const struct sim_step *step, uin
     uint64_t candidates = (now->pebs.armed | (wrapped & now->pebs.immediate)) & now->pebs.counters;
     uint64_t due = 0;
     FOR_EACH_COUNTER (counter, cpu, candidates)
-        due |= sim_if(sim_counts(&counter->common->program, signals, step->insn->mode),
-                      counter->bit);
+        due |=
+            sim_if(sim_counts(&counter->common->program, signals, step->insn->mode), counter->bit);
     now->pebs.armed = (now->pebs.armed | wrapped) & ~due;
     if (due)
         take_sample(cpu, step, due);

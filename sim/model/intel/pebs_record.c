@@ -7,6 +7,8 @@
 /* From Golden Cove on, the low bits give the whole instruction's latency. */
 #define CACHE_LATENCY BITS(47, 32)
 
+#define FALSE_TSC_OFFSET BIT(40)
+
 #define MEMORY_SIGNALS (SIM_LOAD | SIM_STORE | INTEL_L1_HIT | INTEL_SLOW_LOAD)
 
 enum data_source {
@@ -15,11 +17,32 @@ enum data_source {
     SOURCE_LOCAL_DRAM = 0xa
 };
 
-enum gpr { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8 };
+enum gpr {
+    RAX,
+    RCX,
+    RDX,
+    RBX,
+    RSP,
+    RBP,
+    RSI,
+    RDI,
+    R8
+};
 
 static void put(struct intel_record *record, uint64_t word)
 {
     record->words[record->count++] = word;
+}
+
+static uint64_t eventing_ip(const struct pmusim_cpu *cpu, const struct pmusim_insn *insn)
+{
+    return sim_has(cpu, INTEL_FLAW_PEBS_LATE_IP) ? insn->next : insn->address;
+}
+
+static uint64_t timestamp(const struct pmusim_cpu *cpu)
+{
+    return cpu->machine->host->read_tsc(cpu->host) +
+           sim_if(sim_has(cpu, INTEL_FLAW_PEBS_TSC_OFFSET), FALSE_TSC_OFFSET);
 }
 
 static void put_flags_and_ip(const struct pmusim_cpu *cpu, const struct pmusim_insn *insn,
@@ -83,17 +106,18 @@ static void make_fixed(struct pmusim_cpu *cpu, const struct sim_step *step, uint
 
     put_flags_and_ip(cpu, step->insn, registers, record);
     for (unsigned i = 0; i < PMUSIM_GPRS; i++)
-        put(record, sim_if(intel_can(cpu, INTEL_CAP_PEBS_REGS), registers->gpr[i < R8 ? order[i] : i]));
+        put(record,
+            sim_if(intel_can(cpu, INTEL_CAP_PEBS_REGS), registers->gpr[i < R8 ? order[i] : i]));
     if (format >= INTEL_PEBS_MEMORY) {
         put(record, status_field(cpu, format, counters));
         put_memory(cpu, step, counters, record);
     }
     if (format >= INTEL_PEBS_EVENTING_IP) {
-        put(record, step->insn->address);
+        put(record, eventing_ip(cpu, step->insn));
         put(record, 0); /* no transaction aborted */
     }
     if (format >= INTEL_PEBS_TSC)
-        put(record, cpu->machine->host->read_tsc(cpu->host));
+        put(record, timestamp(cpu));
 }
 
 static void put_branches(const struct pmusim_cpu *cpu, unsigned count, struct intel_record *record)
@@ -115,9 +139,9 @@ static void make_adaptive(struct pmusim_cpu *cpu, const struct sim_step *step, u
 
     put(record, groups | sim_if(intel_can(cpu, INTEL_CAP_PEBS_TIMING),
                                 sim_place(step->insn->cycles, HEADER_RETIRE_LATENCY)));
-    put(record, step->insn->address);
+    put(record, eventing_ip(cpu, step->insn));
     put(record, counters);
-    put(record, cpu->machine->host->read_tsc(cpu->host));
+    put(record, timestamp(cpu));
     if (groups & INTEL_DATA_CFG_MEMORY) {
         put_memory(cpu, step, counters, record);
         put(record, 0); /* no transaction aborted */
@@ -141,6 +165,8 @@ void intel_make_record(struct pmusim_cpu *cpu, const struct sim_step *step, uint
 {
     struct pmusim_registers registers;
     cpu->machine->host->read_registers(cpu->host, &registers);
+    if (sim_has(cpu, INTEL_FLAW_PEBS_STALE_REGISTERS))
+        registers.gpr[PMUSIM_GPRS - 1] = registers.xmm[PMUSIM_XMMS - 1][0] = 0;
     record->count = 0;
     if (sim_field(intel_part(cpu)->capabilities, INTEL_CAP_PEBS_FORMAT) >= INTEL_PEBS_ADAPTIVE)
         make_adaptive(cpu, step, counters, &registers, record);
