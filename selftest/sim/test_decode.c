@@ -24,6 +24,8 @@ static const struct {
     {"xchg [rax], eax", {0x87, 0x00}, PMUSIM_LOCKED, 0},
     {"xchg ebx, ecx", {0x87, 0xcb}, PMUSIM_PLAIN, 0},
     {"clflush [rax]", {0x0f, 0xae, 0x38}, PMUSIM_CLFLUSH, 0},
+    {"invlpg [rsi]", {0x0f, 0x01, 0x3e}, PMUSIM_INVLPG, 0},
+    {"swapgs", {0x0f, 0x01, 0xf8}, PMUSIM_PLAIN, 0},
     {"sfence", {0x0f, 0xae, 0xf8}, PMUSIM_PLAIN, 0},
     {"addps", {0x0f, 0x58, 0xc1}, PMUSIM_PLAIN, 4},
     {"mulpd", {0x66, 0x0f, 0x59, 0xc1}, PMUSIM_PLAIN, 2},
@@ -42,6 +44,28 @@ static void classifies(void **state)
 
         if (got.kind != cases[i].kind || got.flops != cases[i].flops)
             fail_msg("%s: kind %d, %u flops", cases[i].text, got.kind, got.flops);
+    }
+}
+
+static void finds_the_operand_of_clflush(void **state)
+{
+    static const struct {
+        uint8_t bytes[DECODE_BUFFER_BYTES];
+        struct memory_operand operand;
+    } forms[] = {
+        {{0x0f, 0xae, 0x3e}, {0, 6, DECODE_NO_REGISTER, 0}},
+        {{0x0f, 0xae, 0x7d, 0xc0}, {-64, 5, DECODE_NO_REGISTER, 0}},
+        {{0x0f, 0xae, 0x3c, 0x24}, {0, 4, DECODE_NO_REGISTER, 0}},
+        {{0x0f, 0xae, 0x3d, 0x00, 0x01}, {256, DECODE_NEXT_IP, DECODE_NO_REGISTER, 0}},
+        {{0x0f, 0xae, 0x3c, 0x45, 0x08}, {8, DECODE_NO_REGISTER, 0, 1}},
+        {{0x43, 0x0f, 0xae, 0xbc, 0xe1, 0x00, 0x10}, {4096, 9, 12, 3}},
+    };
+
+    (void)state;
+    for (size_t i = 0; i < sizeof(forms) / sizeof(*forms); i++) {
+        struct memory_operand got = sim_decode_operand(forms[i].bytes);
+
+        assert_memory_equal(&got, &forms[i].operand, sizeof(got));
     }
 }
 
@@ -77,6 +101,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(classifies),
+        cmocka_unit_test(finds_the_operand_of_clflush),
         cmocka_unit_test(rex_is_an_instruction_outside_64_bit_code),
         cmocka_unit_test(any_bytes_cost_a_cycle),
     };

@@ -22,6 +22,8 @@ enum {
     ESCAPE_38 = 0x38,
     ESCAPE_3A = 0x3a,
     REX_BITS = 0x0f,
+    REX_B = 0x01,
+    REX_X = 0x02,
     VEX_MAP = 0x1f,
     VEX_W = 0x80,
     VEX_L = 0x04,
@@ -35,7 +37,19 @@ enum {
     OPCODE_NOP = 0x90,
     OPCODE_GROUP_7 = MAP_0F + 0x01,
     OPCODE_GROUP_15 = MAP_0F + 0xae,
+    GROUP_7_INVLPG = 7,
     GROUP_15_CLFLUSH = 7,
+};
+
+/* SDM vol. 2, 2.1.5. A SIB byte has its fields where ModRM has. */
+enum {
+    MODRM_MOD_SHIFT = 6,
+    MOD_DISPLACEMENT_8 = 1,
+    MOD_DISPLACEMENT_32 = 2,
+    RM_SIB = 4,
+    RM_NO_BASE = 5,
+    SIB_NO_INDEX = 4,
+    FIRST_REX_REGISTER = 8,
 };
 
 /* Typical of no one part. They only have to let a check tell cycles from instructions. */
@@ -52,7 +66,8 @@ enum {
 
 struct encoding {
     unsigned opcode;
-    uint8_t modrm;
+    uint8_t modrm, rex;
+    const uint8_t *after_modrm;
     uint8_t simd_prefix; /* 0, PREFIX_66, PREFIX_F2 or PREFIX_F3 */
     bool locked, vex, vex_256, vex_w;
 };
@@ -140,8 +155,9 @@ static const uint8_t *read_prefixes(const uint8_t *at, bool in_64_bit_code, stru
             out->simd_prefix = *at;
         else if (*at == PREFIX_66)
             out->simd_prefix = out->simd_prefix ? out->simd_prefix : *at;
-        else if (!(in_64_bit_code && (*at & ~REX_BITS) == PREFIX_REX) &&
-                 !memchr(segment_and_address, *at, sizeof(segment_and_address)))
+        else if (in_64_bit_code && (*at & ~REX_BITS) == PREFIX_REX)
+            out->rex = *at;
+        else if (!memchr(segment_and_address, *at, sizeof(segment_and_address)))
             return at;
     }
 }
@@ -177,6 +193,7 @@ static struct encoding read_encoding(const uint8_t *bytes, bool in_64_bit_code)
     }
     encoding.opcode += at[0];
     encoding.modrm = at[1];
+    encoding.after_modrm = at + 2;
     return encoding;
 }
 
@@ -216,10 +233,41 @@ struct decoded sim_decode(const uint8_t bytes[DECODE_BUFFER_BYTES], bool in_64_b
         return (struct decoded){.kind = PMUSIM_PLAIN, .cycles = CYCLES_PAUSE};
     if (opcode == OPCODE_GROUP_15 && reg == GROUP_15_CLFLUSH && names_memory)
         return (struct decoded){.kind = PMUSIM_CLFLUSH, .cycles = CYCLES_PLAIN};
+    if (opcode == OPCODE_GROUP_7 && reg == GROUP_7_INVLPG && names_memory)
+        return (struct decoded){.kind = PMUSIM_INVLPG, .cycles = CYCLES_PLAIN};
     if (opcode == OPCODE_GROUP_7 && encoding.modrm == MODRM_VMRUN)
         return (struct decoded){.kind = PMUSIM_FAR, .cycles = CYCLES_FAR};
     for (size_t i = 0; i < COUNT(classes); i++)
         if (opcode >= classes[i].first && opcode <= classes[i].last && classes[i].regs & REG(reg))
             return (struct decoded){.kind = classes[i].kind, .cycles = classes[i].cycles};
     return (struct decoded){.kind = PMUSIM_PLAIN, .cycles = CYCLES_PLAIN};
+}
+
+static int8_t register_number(unsigned field, bool is_extended)
+{
+    return (int8_t)((field & MODRM_REG_MASK) + (is_extended ? FIRST_REX_REGISTER : 0));
+}
+
+struct memory_operand sim_decode_operand(const uint8_t bytes[DECODE_BUFFER_BYTES])
+{
+    struct encoding encoding = read_encoding(bytes, true);
+    struct memory_operand operand = {.index = DECODE_NO_REGISTER};
+    const uint8_t *at = encoding.after_modrm;
+    unsigned mod = encoding.modrm >> MODRM_MOD_SHIFT;
+    bool has_sib = (encoding.modrm & MODRM_REG_MASK) == RM_SIB;
+    uint8_t last = has_sib ? *at++ : encoding.modrm;
+    int8_t index = register_number(last >> MODRM_REG_SHIFT, encoding.rex & REX_X);
+
+    operand.base = register_number(last, encoding.rex & REX_B);
+    if (has_sib && index != SIB_NO_INDEX) {
+        operand.index = index;
+        operand.scale = (int16_t)(last >> MODRM_MOD_SHIFT);
+    }
+    if (!mod && (last & MODRM_REG_MASK) == RM_NO_BASE)
+        operand.base = has_sib ? DECODE_NO_REGISTER : DECODE_NEXT_IP;
+    if (mod == MOD_DISPLACEMENT_8)
+        operand.displacement = *at > INT8_MAX ? *at - (UINT8_MAX + 1) : *at;
+    else if (mod == MOD_DISPLACEMENT_32 || operand.base < 0)
+        memcpy(&operand.displacement, at, sizeof(operand.displacement));
+    return operand;
 }

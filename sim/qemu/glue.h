@@ -7,6 +7,7 @@
 #include "cpu.h"
 
 #include "sim/model/model.h"
+#include "sim/qemu/decode.h"
 #include "sim/qemu/hooks.h"
 
 /* A spare bit of hflags, and so part of a translated block's key: report each instruction. */
@@ -26,6 +27,8 @@ struct site {
     struct pmusim_insn insn;
     int eip_lag; /* see pmusim_hook_translating */
     int cc_op;
+    bool only_names_operand; /* CLFLUSH, PREFETCH and INVLPG, for which QEMU makes no access */
+    struct memory_operand operand;
 };
 
 /* An interrupt or exception whose handler has not begun. */

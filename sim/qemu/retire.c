@@ -15,9 +15,22 @@ static uint64_t linear_ip(const CPUX86State *env)
     return env->segs[R_CS].base + env->eip;
 }
 
+/* For an instruction that has run, and changed no register. */
+static uint64_t address_of(const CPUX86State *env, struct memory_operand operand, uint64_t next)
+{
+    uint64_t base = operand.base == DECODE_NEXT_IP ? next : 0;
+
+    if (operand.base >= 0)
+        base = env->regs[operand.base];
+    if (operand.index >= 0)
+        base += env->regs[operand.index] << operand.scale;
+    return base + operand.displacement;
+}
+
 static inline void retire_running(struct sim_cpu *cpu, uint64_t next)
 {
-    struct pmusim_insn insn = cpu->running->insn;
+    const struct site *site = cpu->running;
+    struct pmusim_insn insn = site->insn;
 
     cpu->running = NULL;
     /* Not done yet: a REP goes round again, or QEMU restarts it for reasons of its own. */
@@ -25,7 +38,9 @@ static inline void retire_running(struct sim_cpu *cpu, uint64_t next)
         return;
     insn.address = cpu->running_address;
     insn.next = next;
-    insn.data_address = cpu->env->ENV_DATA_ADDRESS;
+    insn.data_address = unlikely(site->only_names_operand)
+                            ? address_of(cpu->env, site->operand, next)
+                            : cpu->env->ENV_DATA_ADDRESS;
     insn.ends_in_user = cpu->env->hflags & HF_CPL_MASK;
     pmusim_retire(cpu->model, &insn);
 }
