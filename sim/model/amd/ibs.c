@@ -60,6 +60,7 @@ static void add_extended_apic(struct pmusim_cpu *cpu, unsigned ibs_offset)
 
     for (unsigned i = 0; i < count; i++) {
         sim_add_lvt(cpu, SIM_FIRST_EXT_LVT + i, amd_part(cpu)->ibs && i == ibs_offset);
+        cpu->lvts[SIM_FIRST_EXT_LVT + i].masks_itself = sim_has(cpu, AMD_FLAW_IBS_LVT_MASKS_ITSELF);
         if (sim_chooses(cpu, AMD_EXT_LVTS_START_UNMASKED))
             cpu->lvts[SIM_FIRST_EXT_LVT + i].reg->spec.reset = 0;
     }
@@ -122,7 +123,8 @@ bool ibs_is_armed(const struct pmusim_cpu *cpu, const struct amd_sampler *sample
                   const struct ibs_control_fields *fields)
 {
     uint64_t control = sim_acts(sampler->control);
-    if (!(control & fields->enable) || control & fields->valid || !(control & fields->period))
+    bool holds_sample = control & fields->valid && !sim_has(cpu, AMD_FLAW_IBS_OVERWRITES_SAMPLE);
+    if (!(control & fields->enable) || holds_sample || !(control & fields->period))
         return false;
     if (!sim_chooses(cpu, AMD_IBS_WAITS_WHILE_MASKED))
         return true;

@@ -141,6 +141,9 @@ static enum pmusim_result write_either(struct pmusim_cpu *cpu, struct sim_regist
 static struct amd_pair add_pair(struct pmusim_cpu *cpu, enum amd_unit unit, unsigned n)
 {
     struct layout layout = layout_of(cpu, unit);
+    if (sim_has(cpu, AMD_FLAW_SHARED_UNITS_PRIVATE))
+        layout.scope = SIM_PER_THREAD;
+
     struct sim_register_spec select = {
         .name = layout.select_name,
         .index = n,
