@@ -86,7 +86,7 @@ def machine(request: Request, folder: Path) -> Machine:
 
     def command(options: Sequence[str]) -> list[str]:
         guest = [qemu.STOCK_QEMU, "-accel", "kvm", "-cpu", "host,pmu=on", "-M", "smm=off",
-                 "-smbios", "type=2,manufacturer=pmucheck,product=simulator under KVM",
+                 "-smbios", "type=1,manufacturer=pmucheck,product=simulator under KVM",
                  *qemu.machine_arguments(request, simulation.cpus),
                  *qemu.firmware_arguments(request), *qemu.image_arguments(options, folder),
                  *request.qemu_args]
