@@ -86,26 +86,33 @@ CHECK(depth_choice, .id = "lbr.depth_choice", .needs = {FEATURE_LBR_ARCH}, .afte
       .rule = "LBR_DEPTH takes each depth that CPUID lists, and a write wipes the entries.",
       .source = LBR_SOURCE, .scope = SCOPE_CORE);
 
+/* Fused and erroneous records may be rare, so many stacks are looked at. */
+#define STACKS_SEARCHED 16
+
+/* No disturbance can make up a fused record, so there is no second attempt. */
 static void unfused(const struct pmu *pmu)
 {
-    struct expected_trace expected = laps_of(&course_every_kind, FILLING_LAPS);
+    const struct course *course = &course_timed;
     struct lbr_trace trace;
+    unsigned fused = 0;
 
     (void)pmu;
-    expected.unfused = true;
     lbr_borrow(MSR_DEBUGCTL, DEBUGCTL_LBR, DEBUGCTL_LBR);
-    FOR_EACH_ATTEMPT (attempt) {
-        trace_course(&trace, &course_every_kind, FILLING_LAPS, RECORD_ALL);
-        expect_trace(MUST, &trace, expected, "with fusion off");
+    for (unsigned stack = 0; stack < STACKS_SEARCHED; stack++) {
+        trace_course(&trace, course, FILLING_LAPS, RECORD_ALL);
+        for (const struct lbr_record *at = trace.records; at < trace.records + trace.depth; at++) {
+            const struct branch *branch = course_branch(course, at->to);
+
+            fused += at->state == RECORD_RETIRED && branch &&
+                     at->from == course_address(course, branch->from) - LEAD_IN_LENGTH;
+        }
     }
+    expect(MUST, !fused, "From is the instruction before the branch");
 }
 
 CHECK(unfused, .id = "lbr.unfused", .needs = {FEATURE_LBR, FEATURE_LBR_V2}, .after = "lbr.record",
       .rule = "With DebugCtl[0] set too, From is never the instruction before the branch.",
       .source = "APM vol. 2 ch. 13", .scope = SCOPE_CORE);
-
-/* Erroneous entries are rare, so many stacks are looked at. */
-#define STACKS_SEARCHED 16
 
 static void no_bad_entries(const struct pmu *pmu)
 {

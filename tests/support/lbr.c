@@ -47,7 +47,7 @@ static bool from_is(const struct lbr_record *record, const struct branch *branch
                     const struct expected_trace *expected)
 {
     uint64_t address = course_address(expected->course, branch->from);
-    bool may_fuse = pmu_current()->lbr.fuses && !expected->unfused;
+    bool may_fuse = pmu_current()->lbr.fuses;
 
     return record->from == address || (may_fuse && record->from == address - LEAD_IN_LENGTH);
 }

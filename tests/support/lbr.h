@@ -18,7 +18,6 @@ struct expected_trace {
     unsigned last;       /* the last of them, as an index into the course's list */
     kind_set suppressed; /* must not be there */
     kind_set optional;   /* may be there or not */
-    bool unfused;
 };
 
 /* For whole laps of a course. */
