@@ -7,6 +7,8 @@ SIM=$(dirname "$(dirname "$(realpath "$0")")")
 . "$SIM/cache.bash"
 
 SECONDS_FOR_A_BOOT=600
+# A profile may list RTM, which gates two bits of a select. QEMU cannot execute its instructions.
+WITHOUT_RTM=GLIBC_TUNABLES=glibc.cpu.hwcaps=-RTM
 declare -A EXPECTED=(
     [genoa]="counters=6 precise=ibs_op//"
     [skylake]="counters=4 precise=instructions:pp"
@@ -33,7 +35,8 @@ for profile; do
     timeout --foreground $SECONDS_FOR_A_BOOT "$qemu" -M q35 -nodefaults -display none -no-reboot \
         -accel tcg -cpu max -m 512M -device "pmusim,cpuid=${SIM//,/,,}/profiles/$profile.cpuid" \
         -serial stdio -serial file:console -kernel "$kernel/vmlinuz" -initrd initramfs \
-        -append "$(<"$SIM/linux/cmdline") ${EXPECTED[$profile]}" </dev/null | tee results || true
+        -append "$(<"$SIM/linux/cmdline") $WITHOUT_RTM ${EXPECTED[$profile]}" </dev/null |
+        tee results || true
     if grep -q '^not ok' results || ! grep -q '^# done' results; then
         cat console >&2
         status=1

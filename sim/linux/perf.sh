@@ -34,12 +34,24 @@ twice_the_work_counts_twice() {
         awk '{ print; exit !($2 > 1.8 * $1 && $2 < 2.2 * $1) }'
 }
 
-# Most samples must lie in the workload's own code, which is BusyBox and the C library.
+record() {
+    perf record -q -N -B --no-bpf-event --synth=no -o /tmp/data -c $PERIOD "$@" sh -c "$WORK" $ROUNDS
+}
+
+# Most lines must name the workload's own code, which is BusyBox and the C library.
+mostly_in_the_workload() {
+    awk -v enough=$ENOUGH_SAMPLES '
+        /busybox|libc/ { inside++ }
+        END { print inside + 0 " of " NR " in the workload"; exit inside < enough || 2 * inside < NR }'
+}
+
 samples() {
-    perf record -q -N -B --no-bpf-event --synth=no -o /tmp/data -c $PERIOD -e "$1" sh -c "$WORK" $ROUNDS &&
-        perf script -i /tmp/data -F ip,dso | awk -v enough=$ENOUGH_SAMPLES '
-            /busybox|libc/ { inside++ }
-            END { print inside + 0 " of " NR " in the workload"; exit inside < enough || 2 * inside < NR }'
+    record -e "$1" && perf script -i /tmp/data -F ip,dso | mostly_in_the_workload
+}
+
+branch_records() {
+    record -e cpu/cpu-cycles/u -j any,u &&
+        perf script -i /tmp/data -F brstack,dso | tr -s ' ' '\n' | grep -F '(' | mostly_in_the_workload
 }
 
 drivers_do_not_complain() {
@@ -52,5 +64,6 @@ check group_gives_equal_pairs
 check twice_the_work_counts_twice
 check samples cpu/cpu-cycles/ # plain "cycles" would fall back to a timer
 check samples "${precise:?}"
+check branch_records
 check drivers_do_not_complain
 echo "# done"
