@@ -13,7 +13,7 @@
 /* 0 for an address that is not mapped. */
 uint64_t page_size_at(const void *address);
 
-/* LARGE_PAGE_SIZE bytes of RAM, for reading only, that one 2 MiB page maps. */
+/* LARGE_PAGE_SIZE bytes of RAM that all CPUs share. One writable, executable page maps them. */
 void *large_page_sample(void);
 
 /*

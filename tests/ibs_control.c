@@ -61,10 +61,12 @@ static void control(const struct pmu *pmu)
         if (!expect_holds(MUST, sampler->control, fields, 0) ||
             !expect_register(MUST, sampler->control, state, 0, "En and Val of an idle sampler"))
             continue;
-        pmu_write(sampler->control, sampler->max_count | sampler->enable);
-        expect_register(MUST, sampler->control, state, sampler->enable,
-                        "En and Val at the start of the longest period");
-        ibs_stop(pmu, sampler);
+        FOR_EACH_ATTEMPT (attempt) {
+            pmu_write(sampler->control, sampler->max_count | sampler->enable);
+            expect_register(MUST, sampler->control, state, sampler->enable,
+                            "En and Val at the start of the longest period");
+            ibs_stop(pmu, sampler);
+        }
     }
 }
 CHECK(control, .id = "ibs.control",

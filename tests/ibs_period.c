@@ -14,6 +14,8 @@
 
 /* A difference of fewer events can vanish in the window's own, microcoded, instructions. */
 #define SURELY_RESOLVED 128
+/* Those instructions take no more events than this, even as exits to a hypervisor. */
+#define LONGEST_WINDOW 65536
 
 /* A pass may take several ops or fetches for each instruction, and wrong paths count too. */
 #define MOST_EVENTS_PER_INSTRUCTION 8
@@ -21,14 +23,14 @@
 
 static uint64_t run_calls(const struct ibs_sampler *sampler, uint64_t control, uint64_t passes)
 {
-    return ibs_run(sampler, control, ibs_place_of(&ibs_calls, false), passes);
+    return ibs_run(sampler, control, ibs_place_of(&ibs_calls, IBS_AT_HOME), passes);
 }
 
 /* The control after one run from rest. */
 static uint64_t run_once(const struct pmu *pmu, const struct ibs_sampler *sampler, uint64_t control,
                          const struct ibs_workload *workload, uint64_t passes)
 {
-    uint64_t after = ibs_run(sampler, control, ibs_place_of(workload, false), passes);
+    uint64_t after = ibs_run(sampler, control, ibs_place_of(workload, IBS_AT_HOME), passes);
 
     ibs_stop(pmu, sampler);
     return after;
@@ -61,9 +63,11 @@ static void sample(const struct pmu *pmu)
     FOR_EACH_SAMPLER (sampler, pmu) {
         uint64_t control = ibs_control(sampler, sampler->min_period);
 
-        expect(MUST,
-               !(run_calls(sampler, control & ~sampler->enable, AMPLE_PASSES) & sampler->valid),
-               "the %s sampler took a sample with En clear", sampler->name);
+        FOR_EACH_ATTEMPT (attempt) {
+            expect(MUST,
+                   !(run_calls(sampler, control & ~sampler->enable, AMPLE_PASSES) & sampler->valid),
+                   "the %s sampler shows Val with En clear", sampler->name);
+        }
         FOR_EACH_ATTEMPT (attempt) {
             expect(MUST, run_once(pmu, sampler, control, &ibs_calls, AMPLE_PASSES) & sampler->valid,
                    "the %s sampler took no sample", sampler->name);
@@ -90,6 +94,15 @@ static void expect_held(const struct ibs_sampler *sampler)
     }
 }
 
+/* Writes the control of a sampler that is on, as Linux does, and runs. */
+static bool samples_after_write(const struct pmu *pmu, const struct ibs_sampler *sampler,
+                                uint64_t control, uint64_t passes)
+{
+    if (sampler == &pmu->ibs.fetch && erratum_find(&pmu->part, SYMPTOM_IBS_FETCH_COUNT_KEPT))
+        ibs_stop(pmu, sampler);
+    return run_calls(sampler, control, passes) & sampler->valid;
+}
+
 static void rearm(const struct pmu *pmu)
 {
     prepare_polling();
@@ -101,11 +114,9 @@ static void rearm(const struct pmu *pmu)
             if (expect(MUST, run_calls(sampler, control, AMPLE_PASSES) & sampler->valid,
                        "the %s sampler took no sample", sampler->name)) {
                 expect_held(sampler);
-                if (erratum_find(&pmu->part, SYMPTOM_IBS_FETCH_COUNT_KEPT))
-                    ibs_stop(pmu, sampler);
-                expect(MUST, !(run_calls(sampler, longest, 1) & sampler->valid),
+                expect(MUST, !samples_after_write(pmu, sampler, longest, 1),
                        "a write did not clear the %s sampler's Val", sampler->name);
-                expect(MUST, run_calls(sampler, control, AMPLE_PASSES) & sampler->valid,
+                expect(MUST, samples_after_write(pmu, sampler, control, AMPLE_PASSES),
                        "the %s sampler took no sample once re-armed", sampler->name);
             }
             ibs_stop(pmu, sampler);
@@ -116,20 +127,28 @@ CHECK(rearm, .id = "ibs.rearm",
       .rule = "Val stops the count and holds the sample, until a write clears it.",
       .source = APM_IBS, .needs = {FEATURE_IBS}, .after = "ibs.sample");
 
-/* The work that just suffices for a sample under `sooner` gives none under `later`. */
-static bool samples_sooner(const struct pmu *pmu, const struct ibs_sampler *sampler,
-                           uint64_t sooner, uint64_t later)
+/*
+ * The work that just suffices for a sample under `sooner` gives none under `later`, which asks for
+ * `events` more. `cause` says where the difference lies.
+ */
+static bool expect_sooner(const struct pmu *pmu, const struct ibs_sampler *sampler, uint64_t sooner,
+                          uint64_t later, uint64_t events, const char *cause)
 {
     /* A pass is at least two events, and `sooner` needs two short periods at most. */
-    uint64_t limit = 2 * SHORT_PERIOD;
-    uint64_t passes = passes_to_sample(pmu, sampler, sooner, &ibs_calls, limit);
+    uint64_t limit = 2 * (uint64_t)SHORT_PERIOD;
+    bool holds = false;
 
-    return passes < limit && !(run_once(pmu, sampler, later, &ibs_calls, passes) & sampler->valid);
-}
+    FOR_EACH_ATTEMPT (attempt) {
+        uint64_t passes = passes_to_sample(pmu, sampler, sooner, &ibs_calls, limit);
+        /* If one pass suffices, a slow RDMSR alone may outlast both periods. */
+        bool resolved = events >= (passes > 1 ? SURELY_RESOLVED : LONGEST_WINDOW);
 
-static enum grade grade_of_difference(uint64_t events)
-{
-    return events >= SURELY_RESOLVED ? MUST : SHOULD;
+        holds =
+            passes < limit && !(run_once(pmu, sampler, later, &ibs_calls, passes) & sampler->valid);
+        expect_at(resolved ? MUST : SHOULD, sampler->control, holds,
+                  "%lu events more in %s did not move the sample", events, cause);
+    }
+    return holds;
 }
 
 /* A short period that does not have the bit `events`. */
@@ -148,13 +167,8 @@ static void max_count(const struct pmu *pmu)
              events *= 2) {
             uint64_t period = period_without(events);
 
-            FOR_EACH_ATTEMPT (attempt) {
-                holds = expect(grade_of_difference(events),
-                               samples_sooner(pmu, sampler, ibs_control(sampler, period),
-                                              ibs_control(sampler, period + events)),
-                               "adding %lu to the %s period did not put the sample off", events,
-                               sampler->name);
-            }
+            holds = expect_sooner(pmu, sampler, ibs_control(sampler, period),
+                                  ibs_control(sampler, period + events), events, "MaxCnt");
         }
     }
 }
@@ -217,13 +231,8 @@ static void head_start(const struct pmu *pmu)
              events *= 2) {
             uint64_t period = SHORT_PERIOD + events;
 
-            FOR_EACH_ATTEMPT (attempt) {
-                holds = expect(grade_of_difference(events),
-                               samples_sooner(pmu, sampler, with_count(sampler, period, events),
-                                              ibs_control(sampler, period)),
-                               "from %lu, the %s count did not end its period early and on time",
-                               events, sampler->name);
-            }
+            holds = expect_sooner(pmu, sampler, with_count(sampler, period, events),
+                                  ibs_control(sampler, period), events, "the starting count");
         }
     }
 }
@@ -243,7 +252,7 @@ static void fetch_reload(const struct pmu *pmu)
 
         reloaded = (run_once(pmu, sampler, control, &ibs_calls, 1) & sampler->count) < before;
     }
-    expect_or_known(pmu, SYMPTOM_IBS_FETCH_COUNT_KEPT, reloaded,
+    expect_or_known(pmu, MUST, SYMPTOM_IBS_FETCH_COUNT_KEPT, reloaded,
                     "a write with En already set left the fetch count as it was");
 }
 CHECK(fetch_reload, .id = "ibs.fetch_reload",

@@ -10,12 +10,11 @@
 static void fetch_address(const struct pmu *pmu)
 {
     FOR_EACH_ATTEMPT (attempt) {
-        struct survey survey = fetch_survey(pmu, &ibs_branches);
-        unsigned hits[2] = {0};
+        struct survey survey = roaming(fetch_survey(pmu, &ibs_branches));
 
         while (next_hit(&survey))
-            hits[survey.mirrored]++;
-        expect(MUST, hits[false] && hits[true] && 2 * survey.hits > survey.samples,
+            continue;
+        expect(MUST, mostly_hit(&survey),
                "most fetch samples are not completed fetches of the running loop");
     }
 }
@@ -31,7 +30,7 @@ static void fetch_not_null(const struct pmu *pmu)
     /* A wrong path may lead to page 0, but that is not mapped, so no fetch of it completes. */
     while (next_sample(&survey))
         null |= !survey.address && sampled(&survey, MSR_IBS_FETCH_CTL) & FETCH_COMPLETED;
-    expect_or_known(pmu, SYMPTOM_IBS_FETCH_ADDRESS_ZERO, !null,
+    expect_or_known(pmu, grade_unless_zen3(pmu), SYMPTOM_IBS_FETCH_ADDRESS_ZERO, !null,
                     "a completed fetch has the linear address 0");
 }
 CHECK(fetch_not_null, .id = "ibs.fetch_not_null",
@@ -49,14 +48,12 @@ static bool next_translated(struct survey *survey)
 
 static void fetch_physical(const struct pmu *pmu)
 {
-    uint64_t code = ibs_place_of(&ibs_branches, false).code;
-
     FOR_EACH_ATTEMPT (attempt) {
-        struct survey survey = fetch_survey(pmu, &ibs_branches);
+        struct survey survey = roaming(fetch_survey(pmu, &ibs_branches));
         bool seen = false;
 
         while (next_translated(&survey)) {
-            uint64_t physical = code + (survey.address - survey.place.code);
+            uint64_t physical = survey.place.physical_code + (survey.address - survey.place.code);
 
             seen = true;
             if (expect_sampled(&survey, MUST, MSR_IBS_FETCH_PHYSICAL, ~(PAGE_SIZE - 1), physical,
@@ -75,7 +72,7 @@ static void fetch_page_size(const struct pmu *pmu)
 {
     const struct erratum *shifted = erratum_find(&pmu->part, SYMPTOM_IBS_PAGE_SIZE_SHIFTED);
     /* Under nested paging, the TLB holds the smaller of the guest's page and the host's. */
-    enum grade grade = pmu->part.under_hypervisor ? SHOULD : MUST;
+    enum grade grade = pmu->part.under_hypervisor ? SHOULD : grade_unless_zen3(pmu);
     bool seen_shifted = false;
 
     FOR_EACH_ATTEMPT (attempt) {
@@ -83,13 +80,14 @@ static void fetch_page_size(const struct pmu *pmu)
 
         while (next_translated(&survey)) {
             unsigned size = from_field(sampled(&survey, MSR_IBS_FETCH_CTL), FETCH_PAGE_SIZE);
-            unsigned want = survey.mirrored ? FETCH_PAGE_2M : FETCH_PAGE_4K;
+            bool is_large = survey.region == IBS_MIRRORED;
+            unsigned want = is_large ? FETCH_PAGE_2M : FETCH_PAGE_4K;
 
             /* The erratum's encoding puts coalesced pages second, and moves the rest up. */
             if (shifted && size == want + 1) {
-                seen_shifted |= survey.mirrored;
+                seen_shifted |= is_large;
                 want = size;
-            } else if (!survey.mirrored && size == FETCH_PAGE_COALESCED) {
+            } else if (!is_large && size == FETCH_PAGE_COALESCED) {
                 want = size;
             }
             expect_sampled(&survey, grade, MSR_IBS_FETCH_CTL, FETCH_PAGE_SIZE,
@@ -126,7 +124,7 @@ static void fetch_hits(const struct pmu *pmu)
         struct tally tally = tally_fetches(pmu, MSR_IBS_FETCH_CTL);
 
         expect_rare(MUST, &tally, MSR_IBS_FETCH_CTL, misses, "misses in a warm loop");
-        expect_or_known(pmu, SYMPTOM_IBS_ICACHE_MISS_WRONG,
+        expect_or_known(pmu, grade_unless_zen3(pmu), SYMPTOM_IBS_ICACHE_MISS_WRONG,
                         !(tally_frequent(&tally) & FETCH_CACHE_MISS),
                         "fetches of a warm loop often show IcMiss");
     }
@@ -134,6 +132,28 @@ static void fetch_hits(const struct pmu *pmu)
 CHECK(fetch_hits, .id = "ibs.fetch_hits",
       .rule = "Fetches of a warm loop seldom show a cache or TLB miss.", .source = IBS_FIELDS,
       .needs = {FEATURE_IBS_FETCH}, .after = "ibs.fetch_address");
+
+static void fetch_misses(const struct pmu *pmu)
+{
+    uint64_t misses = TLB_MISSES | FETCH_CACHE_MISS |
+                      (pmu->ibs.describes_access ? FETCH_L2_MISS : 0) |
+                      (pmu->has[FEATURE_IBS_ZEN4] ? FETCH_OP_CACHE_MISS | FETCH_L3_MISS : 0);
+    uint64_t seen = 0;
+
+    /* Few fetches of a pass miss, so the attempts add up. */
+    FOR_EACH_ATTEMPT (attempt) {
+        struct survey survey = fetch_survey(pmu, &ibs_cold_pages);
+
+        while (next_hit(&survey))
+            seen |= sampled(&survey, MSR_IBS_FETCH_CTL);
+        expect_bits(SHOULD, MSR_IBS_FETCH_CTL, misses, misses, seen,
+                    "misses in fetches of flushed code");
+        expect(SHOULD, seen & FETCH_LATENCY, "fetches of flushed code show no latency");
+    }
+}
+CHECK(fetch_misses, .id = "ibs.fetch_misses",
+      .rule = "Some fetches of flushed code show a miss of each cache and TLB, and a latency.",
+      .source = IBS_FIELDS, .needs = {FEATURE_IBS_FETCH}, .after = "ibs.fetch_hits");
 
 static void fetch_refill(const struct pmu *pmu)
 {

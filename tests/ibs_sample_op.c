@@ -10,16 +10,13 @@
 static void op_address(const struct pmu *pmu)
 {
     FOR_EACH_ATTEMPT (attempt) {
-        struct survey survey = op_survey(pmu, &ibs_accesses);
-        unsigned hits[2] = {0};
+        struct survey survey = roaming(op_survey(pmu, &ibs_accesses));
         bool astray = false;
 
-        while (next_hit(&survey)) {
-            hits[survey.mirrored]++;
+        while (next_hit(&survey))
             astray |= !survey.site;
-        }
         expect(MUST, !astray, "IbsOpRip points into the middle of an instruction");
-        expect(MUST, hits[false] && hits[true] && 2 * survey.hits > survey.samples,
+        expect(MUST, mostly_hit(&survey),
                "most op samples have no valid address in the running loop");
     }
 }
@@ -83,6 +80,21 @@ CHECK(branch, .id = "ibs.branch",
       .rule = "An op sample says whether it is a branch, whether taken, and whether a return.",
       .source = IBS_FIELDS, .needs = {FEATURE_IBS_OP}, .after = "ibs.op_address");
 
+static void mispredicted(const struct pmu *pmu)
+{
+    FOR_EACH_ATTEMPT (attempt) {
+        struct survey survey = op_survey(pmu, &ibs_erratic);
+        bool seen = false;
+
+        while (!seen && next_op(&survey))
+            seen = !(~sampled(&survey, MSR_IBS_OP_DATA) & (OP_BRANCH | OP_MISPREDICTED));
+        expect_seen(&survey, SHOULD, seen, "a misprediction of a random branch");
+    }
+}
+CHECK(mispredicted, .id = "ibs.mispredicted",
+      .rule = "Some samples of a random branch are marked as mispredicted.", .source = IBS_FIELDS,
+      .needs = {FEATURE_IBS_OP}, .after = "ibs.branch");
+
 static void expect_target(struct survey *survey, const struct ibs_site *site)
 {
     const struct ibs_workload *workload = survey->workload;
@@ -98,7 +110,7 @@ static void expect_target(struct survey *survey, const struct ibs_site *site)
 static void branch_target(const struct pmu *pmu)
 {
     FOR_EACH_ATTEMPT (attempt) {
-        struct survey survey = op_survey(pmu, &ibs_branches);
+        struct survey survey = roaming(op_survey(pmu, &ibs_branches));
         bool seen = false;
 
         while (next_op(&survey)) {

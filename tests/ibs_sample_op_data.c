@@ -1,8 +1,14 @@
 /* What an op sample says of a load or a store. */
 #include "tests/support/ibs.h"
 
-#define LOAD_OR_STORE (DATA_LOAD | DATA_STORE)
-#define STICKY_BITS   (DATA_L2_TLB_MISS | DATA_L2_TLB_2M | DATA_L2_TLB_1G)
+#define LOAD_OR_STORE  (DATA_LOAD | DATA_STORE)
+#define STICKY_BITS    (DATA_L2_TLB_MISS | DATA_L2_TLB_2M | DATA_L2_TLB_1G)
+#define PAGE_SIZE_BITS (DATA_L1_TLB_2M | DATA_L1_TLB_1G)
+
+/* 8192 cycles and more, for a line or a translation: far beyond any memory. */
+#define LONG_DATA_LATENCIES (BITS(47, 45) | BITS(63, 61))
+
+#define PREFETCH_SURVEYS 3
 
 static uint64_t data3(const struct survey *survey)
 {
@@ -46,17 +52,15 @@ static void expect_address(struct survey *survey, uint32_t msr, uint64_t memory)
 
 static void data_address(const struct pmu *pmu)
 {
-    uint64_t physical = ibs_place_of(&ibs_accesses, false).memory;
-
     FOR_EACH_ATTEMPT (attempt) {
-        struct survey survey = op_survey(pmu, &ibs_accesses);
+        struct survey survey = roaming(op_survey(pmu, &ibs_accesses));
         bool seen = false;
 
         while (next_access(&survey)) {
             expect_address(&survey, MSR_IBS_DATA_LINEAR, survey.place.memory);
             if (data3(&survey) & DATA_PHYSICAL_VALID) {
                 seen = true;
-                expect_address(&survey, MSR_IBS_DATA_PHYSICAL, physical);
+                expect_address(&survey, MSR_IBS_DATA_PHYSICAL, survey.place.physical_memory);
             }
         }
         expect_seen(&survey, MUST, seen, "valid linear and physical addresses");
@@ -80,9 +84,15 @@ static void data_page_size(const struct pmu *pmu)
         while (next_access(&survey)) {
             if ((data3(&survey) & (DATA_PHYSICAL_VALID | spoilers)) != DATA_PHYSICAL_VALID)
                 continue;
+
+            uint64_t want = survey.region == IBS_MIRRORED ? DATA_L1_TLB_2M : 0;
+            /* No source says what the fourth code means. For a fetch, it is coalesced pages. */
+            bool may_be_coalesced = !want && (data3(&survey) & PAGE_SIZE_BITS) == PAGE_SIZE_BITS;
+
             seen = true;
-            expect_sampled(&survey, grade, MSR_IBS_OP_DATA3, DATA_L1_TLB_2M | DATA_L1_TLB_1G,
-                           survey.mirrored ? DATA_L1_TLB_2M : 0, "the page size of an access");
+            if (!may_be_coalesced)
+                expect_sampled(&survey, grade, MSR_IBS_OP_DATA3, PAGE_SIZE_BITS, want,
+                               "the page size of an access");
         }
         expect_seen(&survey, MUST, seen, "a TLB hit");
     }
@@ -118,6 +128,13 @@ CHECK(data_kind, .id = "ibs.data_kind",
       .rule = "Locked, misaligned and prefetching accesses are marked so, and no others.",
       .source = IBS_FIELDS, .needs = {FEATURE_IBS_OP}, .after = "ibs.data_address");
 
+/* The TLB flags may need a physical address, and erratum 1293 spoils a miss with no buffer. */
+static bool has_details(const struct survey *survey)
+{
+    return data3(survey) & DATA_PHYSICAL_VALID &&
+           !(data3(survey) & DATA_NO_BUFFER && part_is(&survey->pmu->part, ON(ZEN3)));
+}
+
 /* Tallies a register over the accesses whose kind, of the bits `mask`, is `kind`. */
 static struct tally tally_accesses(const struct pmu *pmu, const struct ibs_workload *workload,
                                    unsigned mask, unsigned kind, uint32_t msr)
@@ -126,7 +143,7 @@ static struct tally tally_accesses(const struct pmu *pmu, const struct ibs_workl
     struct tally tally = {0};
 
     while (next_access(&survey)) {
-        if ((survey.site->kind & mask) == kind)
+        if ((survey.site->kind & mask) == kind && has_details(&survey))
             tally_add(&tally, sampled(&survey, msr));
     }
     return tally;
@@ -142,7 +159,13 @@ static uint64_t cold_flags(const struct pmu *pmu, const struct ibs_workload *wor
 {
     struct tally tally = tally_accesses(pmu, workload, SITE_COLD, SITE_COLD, MSR_IBS_OP_DATA3);
 
-    return tally.samples ? tally_frequent(&tally) : UINT64_MAX;
+    return tally.samples ? tally_frequent(&tally) : ~LONG_DATA_LATENCIES;
+}
+
+static void expect_latency(uint64_t cold, uint64_t field, const char *what)
+{
+    expect_at(SHOULD, MSR_IBS_OP_DATA3, cold & field && !(cold & field & LONG_DATA_LATENCIES),
+              "loads that miss the %s show no latency, or an endless one", what);
 }
 
 static void data_cache(const struct pmu *pmu)
@@ -155,8 +178,10 @@ static void data_cache(const struct pmu *pmu)
 
         if (expect_bits(SHOULD, MSR_IBS_OP_DATA3, misses, misses, cold & misses,
                         "cache misses in loads of a flushed line"))
-            expect(SHOULD, cold & DATA_MISS_LATENCY, "loads that miss show no latency");
+            expect_latency(cold, DATA_MISS_LATENCY, "cache");
         expect_rare(MUST, &warm, MSR_IBS_OP_DATA3, misses, "cache misses in warm loads");
+        expect_rare(SHOULD, &warm, MSR_IBS_OP_DATA3, DATA_NO_BUFFER,
+                    "misses with no buffer in warm loads");
     }
 }
 CHECK(data_cache, .id = "ibs.data_cache",
@@ -190,10 +215,15 @@ static void data_tlb(const struct pmu *pmu)
         uint64_t cold = cold_flags(pmu, &ibs_cold_pages);
         struct tally warm = tally_warm_loads(pmu, MSR_IBS_OP_DATA3);
 
-        expect_bits(SHOULD, MSR_IBS_OP_DATA3, misses, misses, cold & misses,
-                    "TLB misses in loads after INVLPG");
+        if (expect_bits(SHOULD, MSR_IBS_OP_DATA3, misses, misses, cold & misses,
+                        "TLB misses in loads after INVLPG") &&
+            pmu->ibs.describes_access) {
+            expect_latency(cold, DATA_REFILL_LATENCY, "TLB");
+            expect_rare(SHOULD, &warm, MSR_IBS_OP_DATA3, DATA_REFILL_LATENCY,
+                        "TLB refill latency in warm loads");
+        }
         expect_rare(MUST, &warm, MSR_IBS_OP_DATA3, DATA_L1_TLB_MISS, "TLB misses in warm loads");
-        expect_or_known(pmu, SYMPTOM_IBS_STICKY_TLB_BITS, !(tally_frequent(&warm) & sticky),
+        expect_or_known(pmu, MUST, SYMPTOM_IBS_STICKY_TLB_BITS, !(tally_frequent(&warm) & sticky),
                         "warm loads keep the L2 TLB flags of an earlier sample");
     }
 }
@@ -203,17 +233,22 @@ CHECK(data_tlb, .id = "ibs.data_tlb",
 
 static void prefetch(const struct pmu *pmu)
 {
-    FOR_EACH_ATTEMPT (attempt) {
-        struct survey survey = op_survey(pmu, &ibs_oddities);
-        struct tally tally = {0};
+    bool contradicts = false;
 
-        while (next_op(&survey)) {
-            if (survey.site->kind & SITE_PREFETCH && pmu->ibs.describes_access)
-                tally_add(&tally, data3(&survey) & DATA_L2_MISS);
-        }
-        expect_or_known(pmu, SYMPTOM_IBS_OP_DATA_UNRELIABLE, !tally_frequent(&tally),
-                        "prefetches of a line in the cache often show an L2 miss");
+    if (!pmu->ibs.describes_access) {
+        record_skip("this CPU's samples may have no L2 miss flag");
+        return;
     }
+    /* Nothing can disturb this, so more surveys only give a rare symptom more chances. */
+    for (unsigned round = 0; round < PREFETCH_SURVEYS; round++) {
+        struct survey survey = op_survey(pmu, &ibs_oddities);
+
+        while (next_op(&survey))
+            contradicts |= survey.site->kind & SITE_PREFETCH &&
+                           (data3(&survey) & (DATA_CACHE_MISS | DATA_L2_MISS)) == DATA_L2_MISS;
+    }
+    expect_or_known(pmu, SHOULD, SYMPTOM_IBS_OP_DATA_UNRELIABLE, !contradicts,
+                    "a prefetch that hit the data cache shows an L2 miss");
 }
 CHECK(prefetch, .id = "ibs.prefetch", .rule = "A prefetch of a cached line shows no L2 miss.",
       .source = LINUX_IBS "; erratum 1293", .needs = {FEATURE_IBS_OP}, .after = "ibs.data_cache");

@@ -10,12 +10,22 @@ static struct survey filtered(struct survey survey, uint64_t options)
     return survey;
 }
 
+/* No source says what the filters make of the ops of CLFLUSH and MFENCE. */
+static bool next_simple_op(struct survey *survey)
+{
+    while (next_op(survey)) {
+        if (!(survey->site->kind & SITE_SEVERAL_OPS))
+            return true;
+    }
+    return false;
+}
+
 static void op_l3_filter(const struct pmu *pmu)
 {
     FOR_EACH_ATTEMPT (attempt) {
         struct survey survey = filtered(op_survey(pmu, &ibs_cold_data), OP_L3_MISS_ONLY);
 
-        while (next_op(&survey))
+        while (next_simple_op(&survey))
             expect_sampled(&survey, MUST, MSR_IBS_OP_DATA3, DATA_CACHE_MISS, DATA_CACHE_MISS,
                            "an op that passed the L3-miss filter");
         expect_seen(&survey, SHOULD, survey.hits, "a load from memory through the L3-miss filter");
@@ -41,8 +51,7 @@ CHECK(fetch_l3_filter, .id = "ibs.fetch_l3_filter",
       .rule = "With L3MissOnly, fetch sampling keeps only fetches that missed the L3.",
       .source = APM_IBS, .needs = {FEATURE_IBS_FETCH, FEATURE_IBS_ZEN4}, .after = "ibs.fetch_hits");
 
-/* Samples with that value in the threshold field, and counts those that should have been dropped.
- */
+/* Samples with that threshold field, and counts the samples that should have been dropped. */
 static unsigned count_leaks(const struct pmu *pmu, uint64_t options, unsigned field,
                             unsigned *passed)
 {
@@ -51,7 +60,7 @@ static unsigned count_leaks(const struct pmu *pmu, uint64_t options, unsigned fi
                  options | OP_LATENCY_FILTER | to_field(field, OP_LATENCY_THRESHOLD));
     unsigned leaks = 0;
 
-    while (next_op(&survey)) {
+    while (next_simple_op(&survey)) {
         uint64_t data = sampled(&survey, MSR_IBS_OP_DATA3);
 
         leaks += !(data & DATA_LOAD) || !(data & DATA_CACHE_MISS) ||
@@ -85,7 +94,8 @@ static void latency_alone(const struct pmu *pmu)
     unsigned passed = 0;
 
     FOR_EACH_ATTEMPT (attempt) {
-        expect_or_known(pmu, SYMPTOM_IBS_LATENCY_FILTER_LEAKS, !count_leaks(pmu, 0, 0, &passed),
+        expect_or_known(pmu, MUST, SYMPTOM_IBS_LATENCY_FILTER_LEAKS,
+                        !count_leaks(pmu, 0, 0, &passed),
                         "a faster op passed the latency filter without L3MissOnly");
     }
 }

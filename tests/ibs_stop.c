@@ -13,35 +13,47 @@ static void end_storm(void *lvt)
         pmu_write(*(uint32_t *)lvt, LVT_NMI | LVT_MASKED);
 }
 
+/* A sample that was in flight may set Val after the stop, but a later write clears it. */
+static bool valid_sticks(const struct ibs_sampler *sampler)
+{
+    pmu_write(sampler->control, 0);
+    if (!(pmu_read(sampler->control) & sampler->valid))
+        return false;
+    interrupt_drain();
+    pmu_write(sampler->control, 0);
+    return pmu_read(sampler->control) & sampler->valid;
+}
+
 static void stop(const struct pmu *pmu)
 {
-    struct ibs_place place = ibs_place_of(&ibs_calls, false);
+    struct ibs_place place = ibs_place_of(&ibs_calls, IBS_AT_HOME);
     uint32_t lvt = usable_ibs_lvt();
+    bool stuck = false;
 
     if (!lvt)
         return;
     interrupt_route(lvt, LVT_NMI);
     interrupt_on_arrival(end_storm, &lvt);
     FOR_EACH_SAMPLER (sampler, pmu) {
-        for (unsigned passes = 1; passes <= LONGEST_RUN_PASSES; passes++) {
+        for (unsigned passes = 1; passes <= LONGEST_RUN_PASSES && !stuck; passes++) {
             interrupt_forget();
             ibs_run(sampler, ibs_control(sampler, sampler->min_period), place, passes);
             pmu_write(sampler->control, 0);
+            stuck = valid_sticks(sampler);
         }
     }
     interrupt_drain();
-
-    bool stuck = pmu_read(lvt) & LVT_MASKED;
-
-    /* A sample that was in flight may leave Val set, but not past another write. */
-    FOR_EACH_SAMPLER (sampler, pmu) {
-        pmu_write(sampler->control, 0);
-        stuck |= (pmu_read(sampler->control) & sampler->valid) != 0;
-    }
+    stuck |= (pmu_read(lvt) & LVT_MASKED) != 0;
     interrupt_forget();
     interrupt_drain();
-    expect_or_known(pmu, SYMPTOM_IBS_INTERRUPT_STUCK, !stuck && !interrupt_log()->count,
+    expect_or_known(pmu, MUST, SYMPTOM_IBS_INTERRUPT_STUCK, !stuck && !interrupt_log()->count,
                     "Val or its interrupt cannot be cleared after one write of zero");
+
+    /* A start and an orderly stop are the best chance for another round of repeat=. */
+    FOR_EACH_SAMPLER (sampler, pmu) {
+        pmu_write(sampler->control, ibs_control(sampler, ibs_longest_period(sampler)));
+        ibs_stop(pmu, sampler);
+    }
     interrupt_on_arrival(NULL, NULL);
 }
 CHECK(stop, .id = "ibs.stop", .rule = "One write of zero stops a sampler and its interrupts.",

@@ -72,8 +72,13 @@ static void wraps(const struct pmu *pmu, enum unit kind)
     FOR_EACH_COUNTER (counter, unit.bank->present) {
         if (!count_from(unit, counter, 0))
             continue;
+
+        uint64_t value = count_from(unit, counter, full) & full;
+        /* An event that the traffic is not known to cause may come in one run and no other. */
+        bool surely_counted = value != full || unit.facts->traffic_attested;
+
         counted = true;
-        expect(counter_grade(unit, counter), (count_from(unit, counter, full) & full) < MOST_EVENTS,
+        expect(surely_counted ? counter_grade(unit, counter) : SHOULD, value < MOST_EVENTS,
                "a full counter did not wrap to zero");
     }
     if (!counted)

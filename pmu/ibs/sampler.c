@@ -1,8 +1,13 @@
 #include "pmu/ibs/sampler.h"
 
 #include "kernel/paging.h"
+#include "kernel/string.h"
 #include "pmu/access.h"
 #include "pmu/state.h"
+
+/* Offsets in one 2 MiB page. The high copy is at their inverses. */
+#define LOW_COPY_CODE   0x0AAA80
+#define LOW_COPY_MEMORY 0x033000
 
 uint64_t ibs_window(uint64_t passes, uint64_t memory, uint64_t code, uint32_t msr, uint64_t control,
                     uint64_t lead_in);
@@ -37,14 +42,27 @@ void ibs_stop(const struct pmu *pmu, const struct ibs_sampler *sampler)
     pmu_write(sampler->control, 0);
 }
 
-struct ibs_place ibs_place_of(const struct ibs_workload *workload, bool mirrored)
+struct ibs_place ibs_place_of(const struct ibs_workload *workload, enum ibs_region region)
 {
-    struct ibs_place place = {(uint64_t)workload->code, (uint64_t)pmu_state()->scratch, 0};
+    uint8_t *code = (uint8_t *)workload->code;
+    uint8_t *memory = pmu_state()->scratch;
 
-    if (mirrored) {
-        place.code = (uint64_t)large_page_mirror((void *)place.code);
-        place.memory = (uint64_t)large_page_mirror((void *)place.memory);
+    if (region >= IBS_LOW_COPY) {
+        uint64_t inverted = region == IBS_HIGH_COPY ? LARGE_PAGE_SIZE - 1 : 0;
+        uint8_t *page = large_page_sample();
+        uint8_t *copy = page + ((LOW_COPY_CODE ^ inverted) & -IBS_LOOP_ALIGN);
+
+        /* Other CPUs may be running it. They wrote the same bytes, and WRMSR serialises. */
+        if (memcmp(copy, code, IBS_LOOP_ALIGN) != 0)
+            memcpy(copy, code, IBS_LOOP_ALIGN);
+        code = copy;
+        memory = page + ((LOW_COPY_MEMORY ^ inverted) & -PAGE_SIZE);
     }
+
+    struct ibs_place place = {.physical_code = (uint64_t)code, .physical_memory = (uint64_t)memory};
+
+    place.code = (uint64_t)(region == IBS_MIRRORED ? large_page_mirror(code) : code);
+    place.memory = (uint64_t)(region == IBS_MIRRORED ? large_page_mirror(memory) : memory);
     return place;
 }
 

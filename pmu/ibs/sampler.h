@@ -31,13 +31,23 @@ void ibs_stop(const struct pmu *pmu, const struct ibs_sampler *sampler);
 
 #define IBS_LONGEST_LEAD_IN 16
 
+/* Between them, these give each bit of a linear address both values. */
+enum ibs_region {
+    IBS_AT_HOME,  /* in 4 KiB pages at the physical addresses */
+    IBS_MIRRORED, /* the same memory in 2 MiB pages, with the bits from 21 up inverted */
+    /* Copies that all CPUs share, so a check may put only one workload there. */
+    IBS_LOW_COPY,
+    IBS_HIGH_COPY,
+    IBS_REGIONS,
+};
+
 /* Where a workload runs: its code, and the memory that it is given. */
 struct ibs_place {
     uint64_t code, memory;
+    uint64_t physical_code, physical_memory;
     unsigned lead_in; /* ops between the control's write and the code */
 };
-/* In 4 KiB pages at the physical addresses, or `mirrored` at others in 2 MiB pages. */
-struct ibs_place ibs_place_of(const struct ibs_workload *workload, bool mirrored);
+struct ibs_place ibs_place_of(const struct ibs_workload *workload, enum ibs_region region);
 
 /* Writes `control`, makes the passes, and returns the control as it then reads. */
 uint64_t ibs_run(const struct ibs_sampler *sampler, uint64_t control, struct ibs_place place,

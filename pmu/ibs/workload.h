@@ -4,6 +4,8 @@
 
 #include "pmu/core/workload.h"
 
+#define IBS_LOOP_ALIGN 128 /* no loop is longer, with its RET */
+
 /* What an instruction does. Mirrored in workloads.asm, as are the two structures. */
 enum {
     SITE_LOAD = 0x1,
@@ -36,6 +38,7 @@ extern const struct ibs_workload ibs_calls;      /* a short pass, with at least 
 extern const struct ibs_workload ibs_multiplies; /* one op to an instruction, of several cycles */
 extern const struct ibs_workload ibs_branches;   /* each kind of near branch, none fusible */
 extern const struct ibs_workload ibs_compares;   /* branches that may fuse */
+extern const struct ibs_workload ibs_erratic;    /* a branch that cannot be predicted */
 extern const struct ibs_workload ibs_accesses;   /* loads and stores of each width */
 extern const struct ibs_workload ibs_oddities;   /* locked, split and prefetching accesses */
 extern const struct ibs_workload ibs_cold_data;  /* a load that misses every cache */

@@ -70,6 +70,7 @@ LOOP_ALIGN  equ 128
     BRANCH TAKEN | UNTAKEN, %$pass, jnz %$pass
 %$end:
     ret
+    times -($ - %$code > LOOP_ALIGN) nop ; an error if it is too long
     %$site_count equ %$sites
     %pop
 %endmacro
@@ -116,6 +117,16 @@ WORKLOAD ibs_compares
     BRANCH TAKEN, %$taken, jnz %$taken
     int3
 %$taken:
+END_WORKLOAD
+
+; The generator (Numerical Recipes) goes on from run to run, so no predictor can learn it.
+WORKLOAD ibs_erratic
+    SITE SEVERAL_OPS, 0, 0, imul eax, [rsi], 1664525
+    COMPUTE add eax, 1013904223
+    ACCESS STORE, 4, 0, mov DATA, eax
+    BRANCH TAKEN | UNTAKEN, %$negative, js %$negative
+    COMPUTE cdq
+%$negative:
 END_WORKLOAD
 
 ; The offsets give each address bit within a page both values.

@@ -7,11 +7,13 @@
  * ops. That is prime, so the steps reach every op of any shorter loop.
  */
 #define PERIOD_STEPS (IBS_LONGEST_LEAD_IN + 1)
-#define SURVEY_TRIES (2 * PERIOD_STEPS)
 
 /* A try lasts this many periods: the counter restarts after a tagged op that does not retire. */
 #define PERIODS_IN_TRY          2
 #define PERIODS_IN_FILTERED_TRY 8
+
+/* Where the op sampler can count only cycles, this many instructions may fit in one. */
+#define MOST_IN_CYCLE 8
 
 /* A fetch is of a whole block, which may start before the code or follow its last branch. */
 #define FETCH_BLOCK 64
@@ -37,14 +39,20 @@ void prepare_polling(void)
     irq_disable();
 }
 
-bool expect_or_known(const struct pmu *pmu, enum symptom symptom, bool holds, const char *text)
+bool expect_or_known(const struct pmu *pmu, enum grade grade, enum symptom symptom, bool holds,
+                     const char *text)
 {
     const struct erratum *erratum = erratum_find(&pmu->part, symptom);
 
     if (holds || !erratum)
-        return expect(MUST, holds, "%s", text);
+        return expect(grade, holds, "%s", text);
     record_known(erratum, "%s", text);
     return false;
+}
+
+enum grade grade_unless_zen3(const struct pmu *pmu)
+{
+    return part_is(&pmu->part, ON(ZEN3)) ? SHOULD : MUST;
 }
 
 struct survey op_survey(const struct pmu *pmu, const struct ibs_workload *workload)
@@ -55,6 +63,12 @@ struct survey op_survey(const struct pmu *pmu, const struct ibs_workload *worklo
 struct survey fetch_survey(const struct pmu *pmu, const struct ibs_workload *workload)
 {
     return (struct survey){.pmu = pmu, .sampler = &pmu->ibs.fetch, .workload = workload};
+}
+
+struct survey roaming(struct survey survey)
+{
+    survey.roams = true;
+    return survey;
 }
 
 static bool samples_ops(const struct survey *survey)
@@ -72,8 +86,11 @@ static bool try_once(struct survey *survey)
     /* Each workload that fetches are sampled in has at least two taken branches. */
     unsigned events_in_pass = samples_ops(survey) ? survey->workload->site_count : 2;
 
-    survey->mirrored = survey->tries++ >= PERIOD_STEPS;
-    survey->place = ibs_place_of(survey->workload, survey->mirrored);
+    if (samples_ops(survey) && !survey->pmu->has[FEATURE_IBS_COUNT_OPS])
+        events *= MOST_IN_CYCLE;
+    survey->region = survey->tries / PERIOD_STEPS;
+    if (survey->tries++ % PERIOD_STEPS == 0)
+        survey->place = ibs_place_of(survey->workload, survey->region);
     survey->place.lead_in = IBS_LONGEST_LEAD_IN - step;
 
     bool valid = sampler->valid & ibs_run(sampler, ibs_control(sampler, period) | survey->options,
@@ -96,9 +113,11 @@ static const struct ibs_site *site_at(const struct ibs_workload *workload, uint6
 
 bool next_sample(struct survey *survey)
 {
+    unsigned regions = survey->roams ? IBS_REGIONS : IBS_LOW_COPY;
+
     if (!survey->tries)
         prepare_polling();
-    while (survey->tries < SURVEY_TRIES && !survey->spoiled) {
+    while (survey->tries < regions * PERIOD_STEPS && !survey->spoiled) {
         if (!try_once(survey))
             continue;
         survey->samples++;
@@ -128,6 +147,7 @@ bool next_hit(struct survey *survey)
     while (next_sample(survey)) {
         if (is_hit(survey)) {
             survey->hits++;
+            survey->regions_hit |= BIT(survey->region);
             return true;
         }
     }
@@ -138,6 +158,11 @@ bool sample_is_fused(const struct survey *survey)
 {
     return survey->pmu->has[FEATURE_IBS_FUSED_BRANCH] &&
            sampled(survey, MSR_IBS_OP_DATA) & OP_FUSED;
+}
+
+bool mostly_hit(const struct survey *survey)
+{
+    return survey->regions_hit == low_bits(IBS_REGIONS) && 2 * survey->hits > survey->samples;
 }
 
 bool next_op(struct survey *survey)

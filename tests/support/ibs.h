@@ -20,9 +20,11 @@ uint32_t usable_ibs_lvt(void);
  */
 void prepare_polling(void);
 
-/* As expect(), but on a part with an erratum for `symptom`, breaking the rule is a known failure.
- */
-bool expect_or_known(const struct pmu *pmu, enum symptom symptom, bool holds, const char *text);
+/* As expect(), but a known failure on a part with an erratum for `symptom`. */
+bool expect_or_known(const struct pmu *pmu, enum grade grade, enum symptom symptom, bool holds,
+                     const char *text);
+/* For a rule that Milan's errata break. Other Zen 3 parts have its core, and no public list. */
+enum grade grade_unless_zen3(const struct pmu *pmu);
 
 /* A survey samples one workload at varied periods, first where it lies and then mirrored. */
 struct survey {
@@ -32,19 +34,22 @@ struct survey {
     uint64_t options; /* more bits for the control */
     bool filtered;    /* few tags give a sample, so each try lasts many periods */
     bool one_period;
+    bool roams; /* goes on to the copies, for a check of addresses */
 
     unsigned tries, samples, hits; /* so far; a hit is a sample inside the workload */
+    unsigned regions_hit;          /* a bit for each */
     bool spoiled;
     /* Of the latest sample: */
     struct ibs_sample sample;
     struct ibs_place place;
-    bool mirrored;
+    enum ibs_region region;
     uint64_t address;            /* of the op or the fetch */
     const struct ibs_site *site; /* the instruction that starts there, if any */
 };
 
 struct survey op_survey(const struct pmu *pmu, const struct ibs_workload *workload);
 struct survey fetch_survey(const struct pmu *pmu, const struct ibs_workload *workload);
+struct survey roaming(struct survey survey);
 
 /* Each takes samples up to the next of its kind, and is false at the survey's end. */
 bool next_sample(struct survey *survey);
@@ -61,6 +66,8 @@ static inline uint64_t sampled(const struct survey *survey, uint32_t msr)
 }
 
 bool sample_is_fused(const struct survey *survey);
+/* After a roaming survey: most samples were hits, and some in each region. */
+bool mostly_hit(const struct survey *survey);
 
 /* Compares bits of the latest sample, and ends the survey if they differ. */
 bool expect_sampled(struct survey *survey, enum grade grade, uint32_t msr, uint64_t mask,

@@ -62,11 +62,11 @@ void ibs_build_fetch(struct pmusim_cpu *cpu)
 {
     struct amd_ibs *ibs = &amd_of(cpu)->ibs;
     bool is_zen_4 = ibs_can(cpu, IBS_CAP_ZEN_4);
-    uint64_t controls = MAX_COUNT | ENABLE | VALID | sim_if(is_zen_4, L3_MISS_ONLY);
+    uint64_t controls = MAX_COUNT | COUNT | ENABLE | VALID | sim_if(is_zen_4, L3_MISS_ONLY);
     struct sim_register_spec control = {
         .name = "IbsFetchCtl",
         .address = AMD_MSR_IBS_FETCH_CTL,
-        .defined = controls | RANDOMISE | COUNT | (is_zen_4 ? RESULTS : BASIC_RESULTS),
+        .defined = controls | RANDOMISE | (is_zen_4 ? RESULTS : BASIC_RESULTS),
         .read_write = controls | RANDOMISE,
         .effective = controls,
         .writable = true,

@@ -60,6 +60,7 @@ enum {
     PIPELINE_CYCLES = 12,
     RETIRE_CYCLES = 2,
     ERRATUM_ODDS = 4,
+    FAMILY_1AH = 0x1a,
 };
 
 static const struct ibs_control_fields fields = {MAX_COUNT_LOW | MAX_COUNT_HIGH, ENABLE, VALID};
@@ -221,14 +222,21 @@ static struct sample describe(struct pmusim_cpu *cpu, const struct sim_step *ste
     return sample;
 }
 
+/* Linux, arch/x86/kernel/cpu/amd.c. */
+static bool is_zen_5(const struct sim_identity *id)
+{
+    return id->family == FAMILY_1AH && (id->model <= 0x2f || sim_within(id->model, 0x40, 0x4f) ||
+                                        sim_within(id->model, 0x60, 0x7f));
+}
+
 static bool passes_filters(struct pmusim_cpu *cpu, uint64_t control, const struct sample *sample)
 {
     if (control & L3_MISS_ONLY && !(sample->data_3 & DATA_3_L2_MISS))
         return false;
     if (!(control & LATENCY_FILTER))
         return true;
-    /* Erratum 1606: alone, the latency filter lets other samples through. */
-    if (!(control & L3_MISS_ONLY) && ibs_is_odd_sample(cpu))
+    /* Erratum 1606: alone, Zen 5's latency filter lets other samples through. */
+    if (!(control & L3_MISS_ONLY) && is_zen_5(&cpu->id) && ibs_is_odd_sample(cpu))
         return true;
     return sim_field(sample->data_3, DATA_3_MISS_LATENCY) >
            (sim_field(control, LATENCY_THRESHOLD) + 1) * LATENCY_STEP;
