@@ -13,6 +13,7 @@ struct expectation {
     counter_set counters;
     counter_values selects, values;
     counter_set enabled, flagged;
+    counter_set undecided; /* stopped at exactly zero, where a wrap may or may not show yet */
     bool may_interrupt;
     struct breach breach;
 };
@@ -58,7 +59,11 @@ static void work(struct expectation *expected, uint64_t passes)
     FOR_EACH_BIT (counter, expected->counters) {
         if (!is_running(expected, counter) || !follow_count(expected, counter, passes))
             continue;
-        if (expected->selects[counter] & SELECT_INT) {
+        if (!expected->values[counter])
+            expected->undecided |= BIT(counter);
+        if (expected->undecided & BIT(counter)) {
+            expected->may_interrupt = true;
+        } else if (expected->selects[counter] & SELECT_INT) {
             expected->may_interrupt = true;
             /* Whether a counter interrupts again while still flagged is undocumented. */
             if (!(expected->flagged & BIT(counter)) || !expected->pmu->global.status)
@@ -99,7 +104,8 @@ static void act(struct expectation *expected, const struct step *step)
 
 static void compare_registers(struct expectation *expected)
 {
-    uint64_t wrong_flags = (global_status() ^ expected->flagged) & expected->counters;
+    uint64_t wrong_flags =
+        (global_status() ^ expected->flagged) & expected->counters & ~expected->undecided;
 
     FOR_EACH_BIT (counter, expected->counters)
         require(expected, counter_read(counter) == expected->values[counter], counter,
