@@ -2,14 +2,17 @@
 
 #include "kernel/apic_control.h"
 #include "kernel/interrupt.h"
+#include "kernel/msr.h"
 #include "kernel/x86.h"
 
 #define DIVIDE_BY_16    0x3
 #define CALIBRATION_US  200
 #define LONGEST_HALT_US (10 * SECOND_US)
 
-#define VENDOR_AMD_EBX  0x68747541 /* "Auth" */
-#define LAST_FAMILY_C1E 0x11
+#define VENDOR_AMD_EBX         0x68747541 /* "Auth" */
+#define LAST_FAMILY_C1E        0x11
+#define MSR_INT_PENDING        0xC0010055
+#define INT_PENDING_C1E_ACTIVE (BIT(27) | BIT(28))
 
 /* 0 where a halted CPU cannot count on the timer. */
 static uint64_t ticks_per_millisecond;
@@ -21,10 +24,16 @@ static void start_timer(uint32_t entry, uint32_t ticks)
     apic_write(APIC_TIMER_INITIAL, ticks);
 }
 
-/* AMD erratum 400: the timer stops in C1E, which begins when all cores have halted. */
+/*
+ * AMD erratum 400: the timer stops in C1E, which begins when all cores have halted. Firmware
+ * turns it on (Linux, arch/x86/kernel/process.c).
+ */
 static bool timer_stops_when_idle(void)
 {
-    return cpuid(0, 0).ebx == VENDOR_AMD_EBX && cpuid_family(cpuid(1, 0).eax) <= LAST_FAMILY_C1E;
+    uint64_t pending;
+
+    return cpuid(0, 0).ebx == VENDOR_AMD_EBX && cpuid_family(cpuid(1, 0).eax) <= LAST_FAMILY_C1E &&
+           !msr_try_read(MSR_INT_PENDING, &pending).raised && pending & INT_PENDING_C1E_ACTIVE;
 }
 
 void alarm_calibrate(void)
