@@ -1,4 +1,5 @@
 /* When PEBS writes a record, and how it treats its buffer. */
+#include "kernel/paging.h"
 #include "pmu/core/event.h"
 #include "pmu/interrupt.h"
 #include "tests/support/pebs.h"
@@ -21,6 +22,8 @@ CHECK(listed, .id = "pebs.listed", .needs = {FEATURE_PEBS, FEATURE_PEBS_DS},
 #define LOWER_HALF BITS(46, 0)
 /* No driver is known to sample on fixed counters 4 and up. */
 #define UNATTESTED_ENABLES BITS(47, FIRST_FIXED + INTEL_LEGACY_FIXED)
+/* Nor to ask for more branches in a record than this. */
+#define ATTESTED_BRANCHES 32
 
 static void registers(const struct pmu *pmu)
 {
@@ -33,8 +36,9 @@ static void registers(const struct pmu *pmu)
     expect_holds(MUST, MSR_PEBS_ENABLE, pmu->pebs.enable_bits & ~UNATTESTED_ENABLES, 0);
     if (pmu->pebs.enable_bits & UNATTESTED_ENABLES)
         expect_holds(SHOULD, MSR_PEBS_ENABLE, pmu->pebs.enable_bits & UNATTESTED_ENABLES, 0);
-    if (pmu->has[FEATURE_PEBS_ADAPTIVE])
-        expect_holds(MUST, MSR_PEBS_DATA_CFG, DATA_CFG_GROUPS | DATA_CFG_LBR_ENTRIES, 0);
+    if (pmu->has[FEATURE_PEBS_ADAPTIVE] &&
+        expect_holds(MUST, MSR_PEBS_DATA_CFG, DATA_CFG_GROUPS | branch_group(ATTESTED_BRANCHES), 0))
+        expect_holds(SHOULD, MSR_PEBS_DATA_CFG, DATA_CFG_LBR_ENTRIES, 0);
 }
 
 CHECK(registers, .id = "pebs.registers", .needs = {NEEDS_PEBS},
@@ -74,6 +78,38 @@ CHECK(off, .id = "pebs.off", .needs = {NEEDS_PEBS}, .after = "pebs.record",
       .rule = "No record is written before the overflow, or without the counter's enable bit.",
       .source = PEBS_SOURCE);
 
+/* Together these set every bit of a word's offset in a page. */
+#define LATE_LINE  0xC00
+#define EARLY_LINE 0x3C0
+#define LAST_WORD  0x38
+
+static void area_address(const struct pmu *pmu)
+{
+    static const struct pebs_place places[PEBS_AREA_PAGES] = {
+        {0, true},
+        {PAGE_SIZE + LATE_LINE, false},
+        {2 * PAGE_SIZE + EARLY_LINE, true},
+        {3 * PAGE_SIZE + LAST_WORD, false},
+    };
+    struct pebs_plan plan;
+
+    if (!any_marked_plan(pmu, 1, &plan))
+        return;
+    plan.capacity = 2;
+    for (unsigned i = 0; i < ARRAY_SIZE(places); i++) {
+        plan.place = places[i];
+        /* Drivers align the area to a cache line at least. */
+        FOR_EACH_ATTEMPT (attempt)
+            expect_count(plan.place.offset & LAST_WORD ? SHOULD : MUST, 1, 1,
+                         pebs_sample(&plan).count, "records with the DS area in the %s half",
+                         plan.place.mirrored ? "upper" : "lower");
+    }
+}
+
+CHECK(area_address, .id = "pebs.area_address", .needs = {NEEDS_PEBS}, .after = "pebs.record",
+      .rule = "The DS area and its buffer work at any linear address, in either half.",
+      .source = PEBS_SOURCE);
+
 #define PERIODS 8
 
 /* Events pass uncounted between an overflow and its record, so the last one may not come. */
@@ -99,7 +135,7 @@ CHECK(reload, .id = "pebs.reload", .needs = {NEEDS_PEBS}, .after = "pebs.record"
 
 static void fixed(const struct pmu *pmu)
 {
-    FOR_EACH_COUNTER (counter, pmu->pebs.counters & FIXED_COUNTERS & steady_counters(pmu)) {
+    FOR_EACH_COUNTER (counter, pmu->pebs.counters & FIXED_COUNTERS) {
         struct pebs_plan plan = marked_plan(pmu, counter, 1);
         enum event event = steady_event(pmu, counter);
 
@@ -108,6 +144,9 @@ static void fixed(const struct pmu *pmu)
             continue;
         }
         plan.job.passes = PASSES_FOR_CYCLES;
+        /* Bad speculation and front-end stalls need mispredicted branches. */
+        if (!(steady_counters(pmu) & BIT(counter)))
+            plan.job.workload = &workload_erratic;
         FOR_EACH_ATTEMPT (attempt)
             expect_count(event == EVENT_CYCLES ? MUST : SHOULD, 1, 1, pebs_sample(&plan).count,
                          "records for one overflow");

@@ -53,8 +53,11 @@ CHECK(frontend_bits, .id = "pebs.frontend_bits", .needs = {FEATURE_FRONTEND},
       .rule = "PEBS_FRONTEND has each of its documented bits, and should have no other.",
       .source = EXTRA_SOURCE);
 
-/* These events are rare or sampled at random, so each attempt runs longer than the last. */
-#define SHORT_PERIOD 16
+/*
+ * These events are rare or sampled at random, so the period is the shortest that Nehalem and
+ * Haswell allow, and each attempt runs longer than the last.
+ */
+#define SHORT_PERIOD 32
 #define FEW_PASSES   512
 
 /* False, with a skip recorded, if no counter can take the event. */
@@ -76,35 +79,77 @@ static bool plan_event(const struct pmu *pmu, struct pebs_plan *plan, uint64_t e
     return true;
 }
 
-/* No stall of a warm loop lasts 2^9 cycles. */
-#define LONG_BUBBLE_BITS BITS(11, 9)
+static bool plan_frontend(const struct pmu *pmu, struct pebs_plan *plan,
+                          const struct workload *workload)
+{
+    uint64_t event = pmu->pebs.frontend_event;
+
+    return is_offered(pmu, MSR_PEBS_FRONTEND) &&
+           plan_event(pmu, plan, event, constraint_counters(pmu, event), workload);
+}
 
 static void frontend_event(const struct pmu *pmu)
 {
-    uint64_t event = pmu->pebs.frontend_event;
-    uint64_t one_slot = FRONTEND_BUBBLES | FRONTEND_WIDTH(1);
     struct pebs_plan plan;
 
-    if (!is_offered(pmu, MSR_PEBS_FRONTEND) ||
-        !plan_event(pmu, &plan, event, constraint_counters(pmu, event), &workload_erratic))
+    if (!plan_frontend(pmu, &plan, &workload_erratic))
         return;
-    pmu_write(MSR_PEBS_FRONTEND, one_slot | FRONTEND_LENGTH(2));
+    pmu_write(MSR_PEBS_FRONTEND, FRONTEND_BUBBLES | FRONTEND_WIDTH(1) | FRONTEND_LENGTH(2));
     FOR_EACH_ATTEMPT (attempt) {
         plan.job.passes = FEW_PASSES << attempt;
         expect_records(&plan, 1, PEBS_CAPACITY, "of front-end bubbles");
-    }
-
-    plan.job.passes = FEW_PASSES;
-    FOR_EACH_BIT (bit, LONG_BUBBLE_BITS) {
-        pmu_write(MSR_PEBS_FRONTEND, one_slot | FRONTEND_LENGTH(BIT(bit) | 2));
-        FOR_EACH_ATTEMPT (attempt)
-            expect_count(SHOULD, 0, 0, pebs_sample(&plan).count, "records of very long bubbles");
     }
 }
 
 CHECK(frontend_event, .id = "pebs.frontend_event", .needs = {NEEDS_PEBS, FEATURE_FRONTEND},
       .after = "pebs.record pebs.frontend_bits", .scope = SCOPE_CORE,
       .rule = "The front-end event writes records of the bubbles that PEBS_FRONTEND selects.",
+      .source = EXTRA_SOURCE);
+
+/* A warm loop's misprediction starves the back end for less than 2^5 cycles. */
+#define LONG_STALL_BITS BITS(11, 5)
+
+static void frontend_length(const struct pmu *pmu)
+{
+    uint64_t stall = FRONTEND_BUBBLES | FRONTEND_WIDTH(pmu->pebs.frontend_width);
+    struct pebs_plan plan;
+
+    if (!plan_frontend(pmu, &plan, &workload_erratic))
+        return;
+    FOR_EACH_BIT (bit, LONG_STALL_BITS) {
+        pmu_write(MSR_PEBS_FRONTEND, stall | FRONTEND_LENGTH(BIT(bit) | 2));
+        FOR_EACH_ATTEMPT (attempt)
+            expect(SHOULD, !pebs_sample(&plan).count, "a warm loop has stalls of 2^%u cycles", bit);
+    }
+}
+
+CHECK(frontend_length, .id = "pebs.frontend_length", .needs = {NEEDS_PEBS, FEATURE_FRONTEND},
+      .after = "pebs.frontend_event", .scope = SCOPE_CORE,
+      .rule = "A stall shorter than the bubble length should not be sampled.",
+      .source = EXTRA_SOURCE);
+
+/* The event undercounts by design, so a cause that never shows only warns. */
+static void frontend_causes(const struct pmu *pmu)
+{
+    static const uint8_t causes[] = {FRONTEND_ANY_DSB_MISS, FRONTEND_L1I_MISS, FRONTEND_MICROCODE};
+    struct pebs_plan plan;
+
+    if (!plan_frontend(pmu, &plan, &workload_cold_code))
+        return;
+    for (unsigned i = 0; i < ARRAY_SIZE(causes); i++) {
+        if (causes[i] & ~pmu->pebs.frontend_bits)
+            continue;
+        pmu_write(MSR_PEBS_FRONTEND, causes[i]);
+        FOR_EACH_ATTEMPT (attempt) {
+            plan.job.passes = 2 * SHORT_PERIOD << attempt;
+            expect(SHOULD, pebs_sample(&plan).count, "sub-event 0x%x writes no record", causes[i]);
+        }
+    }
+}
+
+CHECK(frontend_causes, .id = "pebs.frontend_causes", .needs = {NEEDS_PEBS, FEATURE_FRONTEND},
+      .after = "pebs.frontend_event", .scope = SCOPE_CORE,
+      .rule = "Flushed code should be sampled as missing its caches, and CPUID as microcode.",
       .source = EXTRA_SOURCE);
 
 static void latency_bits(const struct pmu *pmu)
@@ -189,17 +234,24 @@ static void latency_filter(const struct pmu *pmu)
 
     if (!plan_loads(pmu, &plan, pmu->pebs.latency_counters, NULL))
         return;
-    plan.job.passes = FEW_PASSES / 2;
-    FOR_EACH_BIT (bit, LD_LAT_THRESHOLD & ~LD_LAT_MINIMUM) {
-        pmu_write(MSR_PEBS_LD_LAT, BIT(bit) | LD_LAT_MINIMUM);
+    plan.reload = 0;
+    FOR_EACH_BIT (bit, LD_LAT_THRESHOLD) {
+        /* It stays at the minimum or above even if this bit is lost. */
+        uint64_t threshold = BIT(bit) | (LD_LAT_MINIMUM + !!(BIT(bit) & LD_LAT_MINIMUM));
+
+        pmu_write(MSR_PEBS_LD_LAT, threshold);
         for (unsigned i = 0; i < ARRAY_SIZE(workloads); i++) {
             plan.job.workload = workloads[i];
 
             struct pebs_samples samples = pebs_sample(&plan);
 
             pebs_decode(&samples, 0, &record);
-            if (!expect(MUST, !samples.count || longest_latency(record.latency) >= BIT(bit),
-                        "a load quicker than a threshold of 2^%u was sampled", bit))
+
+            uint64_t latency = samples.count ? longest_latency(record.latency) : UINT64_MAX;
+
+            /* The filter and the record need not time a load alike to the cycle. */
+            if (!expect(latency < threshold / 2 ? MUST : SHOULD, latency > threshold,
+                        "a load within a threshold of %lu was sampled", threshold))
                 return;
         }
     }
@@ -207,7 +259,7 @@ static void latency_filter(const struct pmu *pmu)
 
 CHECK(latency_filter, .id = "pebs.latency_filter", .needs = {NEEDS_PEBS, FEATURE_LOAD_LATENCY},
       .after = "pebs.load_latency", .scope = SCOPE_CORE,
-      .rule = "No load quicker than the threshold is sampled.", .source = EXTRA_SOURCE);
+      .rule = "Only loads slower than the threshold are sampled.", .source = EXTRA_SOURCE);
 
 static void precise_store(const struct pmu *pmu)
 {

@@ -25,10 +25,12 @@ static const struct {
     design_set designs;
     uint16_t event;
     uint32_t bits;
+    uint8_t width;
 } frontends[] = {
-    {ON(SKYLAKE) | ON(ICE_LAKE), 0x01C6, 0x7FFF17},
-    {ON(GOLDEN_COVE), 0x01C6, 0x7FFF1F},
-    {ON(REDWOOD_COVE) | ON(LION_COVE), 0x03C6, 0x7FFF1F},
+    {ON(SKYLAKE), 0x01C6, 0x7FFF17, 4},
+    {ON(ICE_LAKE), 0x01C6, 0x7FFF17, 5},
+    {ON(GOLDEN_COVE), 0x01C6, 0x7FFF1F, 6},
+    {ON(REDWOOD_COVE) | ON(LION_COVE), 0x03C6, 0x7FFF1F, 6},
 };
 
 static const struct {
@@ -79,6 +81,7 @@ static void describe_extra_registers(struct pmu *pmu)
         if (part_is(part, frontends[row].designs)) {
             pebs->frontend_event = frontends[row].event;
             pebs->frontend_bits = frontends[row].bits;
+            pebs->frontend_width = frontends[row].width;
         }
     }
     for (unsigned row = 0; row < ARRAY_SIZE(latencies); row++) {

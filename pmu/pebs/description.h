@@ -16,6 +16,7 @@ struct pebs_description {
 
     uint16_t frontend_event;
     uint32_t frontend_bits;
+    unsigned frontend_width; /* the bubble width that means a stall */
 
     uint16_t latency_event;
     counter_set latency_counters;

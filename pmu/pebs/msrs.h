@@ -43,8 +43,10 @@ enum pebs_format {
 #define LD_LAT_THRESHOLD BITS(15, 0)
 #define LD_LAT_MINIMUM   3
 
-#define FRONTEND_FIELDS         BITS(22, 0)
+#define FRONTEND_ANY_DSB_MISS   0x01
 #define FRONTEND_BUBBLES        0x06
+#define FRONTEND_MICROCODE      0x08
+#define FRONTEND_L1I_MISS       0x12
 #define FRONTEND_LENGTH(cycles) ((uint64_t)(cycles) << 8)
 #define FRONTEND_WIDTH(slots)   ((uint64_t)(slots) << 20)
 

@@ -7,8 +7,8 @@
 #include "pmu/state.h"
 
 /* Workloads keep to the lower half of the scratch area. */
-#define AREA_OFFSET   (PMU_SCRATCH_SIZE / 2)
-#define BUFFER_OFFSET (AREA_OFFSET + PAGE_SIZE)
+#define BUFFER_OFFSET (PMU_SCRATCH_SIZE / 2)
+#define AREA_OFFSET   (PMU_SCRATCH_SIZE - PEBS_AREA_PAGES * PAGE_SIZE)
 #define UNWRITTEN     0xA5
 
 /* How many general counters' reload values come before the fixed counters'. */
@@ -49,9 +49,9 @@ static uint8_t *buffer(void)
     return pmu_state()->scratch + BUFFER_OFFSET;
 }
 
-static volatile struct ds_area *area(void)
+static uint64_t linear_address(const void *memory, struct pebs_place place)
 {
-    return (volatile struct ds_area *)(pmu_state()->scratch + AREA_OFFSET);
+    return (uintptr_t)(place.mirrored ? large_page_mirror(memory) : memory);
 }
 
 static unsigned record_size(unsigned format, uint64_t groups)
@@ -79,13 +79,22 @@ static unsigned reload_slot(unsigned format, unsigned counter)
     return counter - FIRST_FIXED + (format < PEBS_FORMAT_WIDE_AREA ? NARROW_RELOADS : WIDE_RELOADS);
 }
 
+static volatile struct ds_area *install_area(struct pebs_place place, unsigned room,
+                                             unsigned threshold)
+{
+    struct ds_area *area = (void *)(pmu_state()->scratch + AREA_OFFSET + place.offset);
+
+    memset(area, 0, sizeof(*area));
+    area->base = area->index = linear_address(buffer(), place);
+    area->maximum = area->base + room;
+    area->threshold = area->base + threshold;
+    pmu_write(MSR_DS_AREA, linear_address(area, place));
+    return area;
+}
+
 void pebs_install_area(void)
 {
-    memset((void *)area(), 0, sizeof(struct ds_area));
-    area()->base = area()->index = area()->maximum = (uintptr_t)buffer();
-    /* Out of reach, so that no interrupt comes. */
-    area()->threshold = (uintptr_t)pmu_state()->scratch + PMU_SCRATCH_SIZE;
-    pmu_write(MSR_DS_AREA, (uintptr_t)area());
+    install_area((struct pebs_place){0}, 0, PAGE_SIZE);
 }
 
 static bool is_unwritten(const uint8_t *bytes, unsigned size)
@@ -109,14 +118,15 @@ struct pebs_samples pebs_sample(const struct pebs_plan *plan)
     global_enable(0);
     global_clear(plan->counters | STATUS_DS_BUFFER);
     memset(buffer(), UNWRITTEN, room + size);
-    pebs_install_area();
-    area()->maximum = area()->base + room;
-    if (plan->threshold)
-        area()->threshold = area()->base + plan->threshold * size;
+
+    /* A threshold past the maximum is never reached. */
+    volatile struct ds_area *area =
+        install_area(plan->place, room, plan->threshold ? plan->threshold * size : room + size);
+
     if (pmu->has[FEATURE_PEBS_ADAPTIVE])
         pmu_write(MSR_PEBS_DATA_CFG, plan->data_cfg);
     FOR_EACH_BIT (counter, plan->counters) {
-        area()->reloads[reload_slot(pmu->pebs.format, counter)] =
+        area->reloads[reload_slot(pmu->pebs.format, counter)] =
             -(uint64_t)plan->reload & counter_mask(counter);
         counter_preload(counter, first);
         counter_program(counter, plan->select | SELECT_EN);
@@ -129,7 +139,7 @@ struct pebs_samples pebs_sample(const struct pebs_plan *plan)
     FOR_EACH_BIT (counter, plan->counters)
         counter_program(counter, 0);
 
-    samples.bytes = area()->index - (uintptr_t)buffer();
+    samples.bytes = area->index - area->base;
     samples.count = (samples.bytes < room ? samples.bytes : room) / size;
     samples.overrun = samples.bytes > room || !is_unwritten(buffer() + room, size);
     return samples;

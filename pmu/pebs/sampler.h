@@ -8,6 +8,14 @@
 #define PEBS_CAPACITY 16
 #define XMM_REGISTERS 16
 
+#define PEBS_AREA_PAGES 4
+
+/* Where the CPU finds the DS area and the buffer. */
+struct pebs_place {
+    unsigned offset; /* of the area, within PEBS_AREA_PAGES */
+    bool mirrored;   /* both are in the upper half; the buffer must then fit in a page */
+};
+
 struct pebs_plan {
     counter_set counters;
     uint64_t select;    /* without EN */
@@ -18,6 +26,7 @@ struct pebs_plan {
     unsigned reload;    /* events between samples; 0 for a single sample */
     unsigned capacity;  /* in records; 0 for PEBS_CAPACITY */
     unsigned threshold; /* in records; 0 for no interrupt */
+    struct pebs_place place;
     struct job job;
 };
 

@@ -16,6 +16,9 @@ extern const char marked_loop[], marked_branch[];
 /* Clears the status bits that the first word of its memory names, once in each pass. */
 extern const struct workload workload_status_clear;
 
+/* Flushes its own loop from the caches in each pass, and refetches it after a CPUID. */
+extern const struct workload workload_cold_code;
+
 /* One access in each pass, to the first byte of the memory. */
 extern const struct workload workload_load_hit, workload_load_miss, workload_store;
 

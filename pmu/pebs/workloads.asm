@@ -57,6 +57,17 @@ WORKLOAD status_clear, 3, 1, 1, 1, 0, 0, 0, 1
     NEXT_PASS
     ret
 
+WORKLOAD cold_code, 6, 1, 1, 1, 0, 0, 0, 1
+    push rbx
+.pass:
+    clflush [.pass]
+    mfence
+    xor eax, eax
+    cpuid
+    NEXT_PASS
+    pop rbx
+    ret
+
 WORKLOAD load_hit, 3, 1, 1, 1, 0, 1, 0, 0
 .pass:
     mov rax, [rsi]
