@@ -1,4 +1,4 @@
-/* Branch records and counter overflow: freezing, and Zen 3's branch sampling. */
+/* Branch records and the counters: freezing, event counts, and Zen 3's branch sampling. */
 #include "pmu/core/event.h"
 #include "pmu/core/measure.h"
 #include "pmu/interrupt.h"
@@ -102,6 +102,35 @@ CHECK(freeze_status, .id = "lbr.freeze_status", .needs = {FEATURE_LBR, FEATURE_L
       .rule = "Status bit 58, set by an overflow or by software, holds the freeze until cleared.",
       .source = LBR_SOURCE, .scope = SCOPE_CORE);
 
+/* In the trace of course_timed, the entry that ends the slow stretch. */
+#define SLOW_ENTRY 1
+
+static void event_log(const struct pmu *pmu)
+{
+    uint32_t info = pmu->lbr.info + SLOW_ENTRY;
+
+    FOR_EACH_COUNTER (counter, pmu->lbr.logging_counters) {
+        uint64_t field = INFO_EVENT_COUNT(counter);
+
+        for (unsigned logged = 0; logged <= 1; logged++) {
+            FOR_EACH_ATTEMPT (attempt) {
+                lbr_prepare(RECORD_ALL);
+                counter_start(counter,
+                              steady_select(pmu, counter) | (logged ? SELECT_LBR_COUNT : 0));
+                lbr_record_course(&course_timed, FILLING_LAPS);
+                counter_stop(counter);
+                expect_register(MUST, info, field, logged ? field : 0,
+                                logged ? "a saturated count" : "a count that was not asked for");
+            }
+        }
+    }
+}
+
+CHECK(event_log, .id = "lbr.event_log", .needs = {FEATURE_LBR, FEATURE_LBR_EVENT_LOG},
+      .after = "lbr.record counter.instructions",
+      .rule = "With bit 35 of its select, a counter's events show in each entry, up to three.",
+      .source = "Linux arch/x86/events/intel/lbr.c", .scope = SCOPE_CORE);
+
 /* Linux binds BRS to this counter. */
 #define BRS_COUNTER 0
 /* The period, Zen's longest skid and a full stack are all within this many. */
@@ -126,9 +155,9 @@ static void brs_sample(const struct pmu *pmu)
         course_run(course, BRS_LAPS, false);
         counter_stop(BRS_COUNTER);
         expect(MUST, interrupt_await(1), "no interrupt followed the sample");
-        if (!expect_register(MUST, pmu->lbr.control,
-                             EXTN_BRS_VALID | EXTN_BRS_NEXT | EXTN_BRS_ENABLE, EXTN_BRS_VALID,
-                             "once the stack is full"))
+        if (!expect_register(MUST, pmu->lbr.control, EXTN_BRS_VALID | EXTN_BRS_ENABLE,
+                             EXTN_BRS_VALID, "once the stack is full") ||
+            !expect_register(SHOULD, pmu->lbr.control, EXTN_BRS_NEXT, 0, "after 16 records"))
             continue;
 
         lbr_read(&trace, pmu->lbr.depth);
@@ -136,6 +165,8 @@ static void brs_sample(const struct pmu *pmu)
         const struct branch *newest = course_branch(course, trace.records[0].to);
         struct expected_trace expected = laps_of(course, BRS_LAPS);
 
+        /* No source says whether BRS takes far branches. */
+        expected.optional = KIND(FAR);
         expected.last = newest ? newest - course->branches : 0;
         expect_trace(MUST, &trace, expected, "in the sample");
     }

@@ -27,9 +27,12 @@ static uint64_t writable_bits(const struct pmu *pmu, unsigned which)
 
     bool tsx = pmu->has[FEATURE_TSX] && lbr->format != LBR_FORMAT_INFO_NO_TSX;
     uint64_t cycles = INFO_CYCLES | (lbr->mechanism == LBR_LEGACY ? 0 : INFO_CYCLES_VALID);
+    uint64_t counts = 0;
 
-    return (pmu->has[FEATURE_LBR_MISPREDICT] ? LBR_MISPREDICTED : 0) | (tsx ? LBR_TSX_FLAGS : 0) |
-           (pmu->has[FEATURE_LBR_CYCLES] ? cycles : 0) |
+    FOR_EACH_BIT (counter, lbr->logging_counters)
+        counts |= INFO_EVENT_COUNT(counter);
+    return counts | (pmu->has[FEATURE_LBR_MISPREDICT] ? LBR_MISPREDICTED : 0) |
+           (tsx ? LBR_TSX_FLAGS : 0) | (pmu->has[FEATURE_LBR_CYCLES] ? cycles : 0) |
            (pmu->has[FEATURE_LBR_TYPE] ? INFO_TYPE : 0);
 }
 
@@ -43,10 +46,19 @@ static uint64_t pattern(uint32_t msr, unsigned which, uint64_t flip)
     return value & SIGN_BIT ? value | ~LBR_ADDRESS : value & LBR_ADDRESS;
 }
 
-/* Intel's drivers save and restore entries. AMD's only clear them. */
+/* Drivers save and restore entries where there is a call stack. Elsewhere they only clear them. */
 static enum grade restore_grade(const struct pmu *pmu)
 {
-    return pmu->part.lineage == LINEAGE_INTEL ? MUST : SHOULD;
+    return pmu->has[FEATURE_LBR_CALL_STACK] || pmu->has[FEATURE_LBR_ARCH] ? MUST : SHOULD;
+}
+
+/* Without TSX, its flags in From must be written as the address's sign, and read as 0. */
+static uint64_t lasting_bits(const struct pmu *pmu, unsigned which)
+{
+    bool drops_flags =
+        which == FROM && pmu->lbr.format == LBR_FORMAT_TSX_FLAGS && !pmu->has[FEATURE_TSX];
+
+    return writable_bits(pmu, which) & ~(drops_flags ? LBR_TSX_FLAGS : 0);
 }
 
 /* All are written before any is read, so that two names for one register show. */
@@ -74,7 +86,8 @@ static bool entries_hold(const struct pmu *pmu, uint64_t flip)
                 uint64_t got = pmu_read(msr);
 
                 if (!expect_bits(grade, msr, attested, value, got, "an entry's own value") ||
-                    !expect_bits(SHOULD, msr, bits, value, got, "an entry's upper bits"))
+                    !expect_bits(SHOULD, msr, lasting_bits(pmu, which), value, got,
+                                 "an entry's upper bits"))
                     return false;
             }
         }
@@ -94,7 +107,7 @@ static void entries(const struct pmu *pmu)
 
     lbr_prepare(RECORD_ALL);
     if (lbr->top)
-        expect_holds(MUST, lbr->top, lbr->depth - 1, 0);
+        expect_holds(restore_grade(pmu), lbr->top, lbr->depth - 1, 0);
     if (entries_hold(pmu, 0))
         entries_hold(pmu, UINT64_MAX);
 }
@@ -170,5 +183,5 @@ static void brs_entries(const struct pmu *pmu)
 }
 
 CHECK(brs_entries, .id = "lbr.brs_registers", .needs = {FEATURE_BRS},
-      .rule = "BRS's enable bit and each of its entries hold what is written.",
+      .rule = "BRS's enable bit holds 0 and 1, and each entry should hold what is written.",
       .source = "Linux arch/x86/events/amd/brs.c");

@@ -85,6 +85,7 @@ static void describe_architectural(struct pmu *pmu)
     *lbr = (struct lbr_description){
         .mechanism = LBR_ARCHITECTURAL,
         .depth_choices = leaf->eax & ARCH_LBR_EAX_DEPTHS,
+        .logging_counters = bit_field(leaf->ecx, 19, 16) & pmu->counters,
         .control = MSR_ARCH_LBR_CTL,
         .enable = LBR_CTL_ENABLE,
         .filter = MSR_ARCH_LBR_CTL,
@@ -106,6 +107,7 @@ static void describe_architectural(struct pmu *pmu)
     pmu_offer(pmu, FEATURE_LBR_MISPREDICT, leaf->ecx & ARCH_LBR_ECX_MISPREDICT);
     pmu_offer(pmu, FEATURE_LBR_CYCLES, leaf->ecx & ARCH_LBR_ECX_CYCLES);
     pmu_offer(pmu, FEATURE_LBR_TYPE, leaf->ecx & ARCH_LBR_ECX_TYPE);
+    pmu_offer(pmu, FEATURE_LBR_EVENT_LOG, lbr->logging_counters);
     offer_intel_freeze(pmu);
 }
 
@@ -162,6 +164,7 @@ void lbr_describe(struct pmu *pmu)
 
     pmu->has[FEATURE_LBR] &= mechanism != LBR_NONE;
     pmu->has[FEATURE_LBR_ARCH] &= mechanism == LBR_ARCHITECTURAL;
+    pmu->has[FEATURE_LBR_EVENT_LOG] &= pmu->lbr.logging_counters != 0;
     pmu->has[FEATURE_LBR_V2] = mechanism == LBR_AMD_V2;
     pmu->has[FEATURE_BRS] &= mechanism == LBR_AMD_BRS;
 }

@@ -17,10 +17,11 @@ enum lbr_mechanism {
 /* An address of 0 means that there is no such register. */
 struct lbr_description {
     enum lbr_mechanism mechanism;
-    unsigned format;        /* enum lbr_format, of LBR_LEGACY */
-    unsigned listed_depth;  /* the greatest */
-    unsigned depth;         /* as much of it as may be written */
-    uint32_t depth_choices; /* leaf 0x1C EAX[7:0] */
+    unsigned format;              /* enum lbr_format, of LBR_LEGACY */
+    unsigned listed_depth;        /* the greatest */
+    unsigned depth;               /* as much of it as may be written */
+    uint32_t depth_choices;       /* leaf 0x1C EAX[7:0] */
+    counter_set logging_counters; /* those whose events an entry can count */
 
     uint32_t control;
     uint64_t enable; /* its bit that starts recording */

@@ -13,6 +13,7 @@
     ROW(LBR_MISPREDICT,    LBR, "lbr-mispredict",    "LBR misprediction flag") \
     ROW(LBR_CYCLES,        LBR, "lbr-cycles",        "timed LBR") \
     ROW(LBR_TYPE,          LBR, "lbr-type",          "LBR branch types") \
+    ROW(LBR_EVENT_LOG,     LBR, "lbr-event-log",     "event counts in LBR entries") \
     ROW(LBR_FREEZE,        LBR, "lbr-freeze",        "LBR freeze") \
     ROW(LBR_FREEZE_STATUS, LBR, "lbr-freeze-status", "LBR freeze status bit") \
     ROW(BRS,               LBR, "brs",               "BRS")

@@ -70,9 +70,10 @@ enum lbr_format {
 #define LBR_CTL_CALL_STACK BIT(3)
 #define LBR_CTL_KINDS      BITS(22, 16)
 
-#define INFO_CYCLES       BITS(15, 0)
-#define INFO_TYPE         BITS(59, 56)
-#define INFO_CYCLES_VALID BIT(60)
+#define INFO_CYCLES               BITS(15, 0)
+#define INFO_EVENT_COUNT(counter) (BITS(33, 32) << 2 * (counter))
+#define INFO_TYPE                 BITS(59, 56)
+#define INFO_CYCLES_VALID         BIT(60)
 
 /* Leaf 0x1C */
 #define ARCH_LBR_EAX_DEPTHS      BITS(7, 0) /* bit k allows a depth of 8(k+1) */
