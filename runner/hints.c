@@ -6,6 +6,20 @@
 static const struct hint hints[] = {
     {"lvtpc.mask_on_delivery", "kvm-amd-lvtpc-masked",
      "KVM did this from October 2023 to April 2024.", .bits = LVT_MASKED, .lineages = ONLY_AMD},
+    {"pebs.record", "kvm-pebs-cross-mapped-silent",
+     "KVM stops a PEBS counter that its host has moved to another index.",
+     .words = "records for one"},
+    {"pebs.adaptive_bit", "kvm-pebs-always-adaptive", "KVM did this until April 2024.",
+     .words = "no adaptive bit"},
+    {"pebs.emulated", "kvm-pebs-emulated-no-record",
+     "KVM 6.12 takes no sample of an instruction that it emulates.", .words = "loop of CPUID"},
+    {"pebs.ring_filter", "intel-aj67-pebs-cpl-leak", "Core 2 does this.", .words = "other ring"},
+    {"pebs.counter_field", "intel-pebs-zero-status", "Some parts before adaptive PEBS do this.",
+     .words = "no counter"},
+    {"lbr.freeze", "intel-bonnell-lbr-freeze", "Bonnell does this before stepping 10.",
+     .words = "are recorded", .lineages = ONLY_INTEL},
+    {"lbr.pebs_freeze", "intel-aj106-lbr-freeze-pebs", "Core 2 does this.",
+     .words = "are recorded"},
 };
 
 const struct hint *hint_row(unsigned index)
