@@ -13,6 +13,10 @@ def test_boots_the_chosen_debian_kernel():
     assert done.status == 0 and "/linux-6.1-" in done.stdout and "pmusim,cpuid=" in done.stdout
 
 
+def test_host_runs_on_one_thread():
+    assert "-accel tcg,thread=single " in dry_run("--smp", "2").stdout
+
+
 @pytest.mark.parametrize("arguments, cause", [
     (["--kernel", "5.4"], "6.12, 6.1 or a file"),
     (["--kernel", __file__], "neither a bzImage nor a .deb"),

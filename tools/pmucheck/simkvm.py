@@ -16,6 +16,8 @@ LINUX = paths.ROOT / "sim" / "linux"
 DEBIAN_KERNELS = ("6.12", "6.1")
 SLOWNESS = 6
 HOST_MEMORY = "1G"
+# With a thread for each CPU, QEMU 7.2 can run stale code after Linux patches itself: "Oops: int3".
+ONE_THREAD = "tcg,thread=single"
 # CPUID's "Genu", "Cent" and "  Sh". QEMU emulates AMD's SVM, and not these vendors' VMX.
 VMX_VENDOR = re.compile(r"ebx=0x(756e6547|746e6543|68532020)", re.IGNORECASE)
 # From Linux's Documentation/arch/x86/boot.rst.
@@ -78,7 +80,8 @@ def machine(request: Request, folder: Path) -> Machine:
     archives = [_linux_part(request, "programs", "qemu"), *modules]
     initramfs = folder / "initramfs"
     host_request = dataclasses.replace(request, qemu_args=("-m", HOST_MEMORY))
-    host = [simulator.executable(request), *simulation.arguments,
+    host = [simulator.executable(request),
+            *(ONE_THREAD if word == "tcg" else word for word in simulation.arguments),
             *qemu.machine_arguments(host_request, simulation.cpus), *host_request.qemu_args,
             "-chardev", "file,id=console,path=/dev/stderr,append=on", "-serial", "chardev:console",
             "-kernel", str(kernel), "-initrd", str(initramfs),
