@@ -51,6 +51,12 @@ CHECK(registers, .id = "ibs.registers",
 
 static void control(const struct pmu *pmu)
 {
+    uint32_t lvt = ibs_lvt();
+    /* Even a sampler that is stopped at once may interrupt, so never through another's entry. */
+    bool may_start = !lvt || !ibs_lvt_taken(lvt);
+
+    if (lvt && may_start)
+        interrupt_route(lvt, LVT_NMI | LVT_MASKED);
     FOR_EACH_SAMPLER (sampler, pmu) {
         uint64_t fields = sampler->max_count | sampler->l3_miss_only | sampler->options;
         uint64_t state = sampler->enable | sampler->valid;
@@ -59,7 +65,8 @@ static void control(const struct pmu *pmu)
         if (sampler == &pmu->ibs.op)
             fields |= sampler->count;
         if (!expect_holds(MUST, sampler->control, fields, 0) ||
-            !expect_register(MUST, sampler->control, state, 0, "En and Val of an idle sampler"))
+            !expect_register(MUST, sampler->control, state, 0, "En and Val of an idle sampler") ||
+            !may_start)
             continue;
         FOR_EACH_ATTEMPT (attempt) {
             pmu_write(sampler->control, sampler->max_count | sampler->enable);

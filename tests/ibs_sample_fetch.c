@@ -101,14 +101,9 @@ CHECK(fetch_page_size, .id = "ibs.fetch_page_size",
       .rule = "A fetch sample gives the size of the code's page, 4 KiB or 2 MiB.",
       .source = IBS_FIELDS, .needs = {FEATURE_IBS_FETCH}, .after = "ibs.fetch_physical");
 
-static struct tally tally_fetches(const struct pmu *pmu, uint32_t msr)
+static uint64_t warm_flags(const struct pmu *pmu, uint32_t msr, uint64_t mask)
 {
-    struct survey survey = fetch_survey(pmu, &ibs_calls);
-    struct tally tally = {0};
-
-    while (next_hit(&survey))
-        tally_add(&tally, sampled(&survey, msr));
-    return tally;
+    return lasting_flags(fetch_survey(pmu, &ibs_calls), next_hit, msr, mask);
 }
 
 static void fetch_hits(const struct pmu *pmu)
@@ -120,14 +115,12 @@ static void fetch_hits(const struct pmu *pmu)
         misses |= FETCH_L2_MISS;
     if (pmu->has[FEATURE_IBS_ZEN4])
         misses |= FETCH_L3_MISS;
-    FOR_EACH_ATTEMPT (attempt) {
-        struct tally tally = tally_fetches(pmu, MSR_IBS_FETCH_CTL);
 
-        expect_rare(MUST, &tally, MSR_IBS_FETCH_CTL, misses, "misses in a warm loop");
-        expect_or_known(pmu, grade_unless_zen3(pmu), SYMPTOM_IBS_ICACHE_MISS_WRONG,
-                        !(tally_frequent(&tally) & FETCH_CACHE_MISS),
-                        "fetches of a warm loop often show IcMiss");
-    }
+    uint64_t warm = warm_flags(pmu, MSR_IBS_FETCH_CTL, misses | FETCH_CACHE_MISS);
+
+    expect_rare(MUST, MSR_IBS_FETCH_CTL, misses, warm, "misses in a warm loop");
+    expect_or_known(pmu, grade_unless_zen3(pmu), SYMPTOM_IBS_ICACHE_MISS_WRONG,
+                    !(warm & FETCH_CACHE_MISS), "fetches of a warm loop often show IcMiss");
 }
 CHECK(fetch_hits, .id = "ibs.fetch_hits",
       .rule = "Fetches of a warm loop seldom show a cache or TLB miss.", .source = IBS_FIELDS,
@@ -157,14 +150,14 @@ CHECK(fetch_misses, .id = "ibs.fetch_misses",
 
 static void fetch_refill(const struct pmu *pmu)
 {
+    expect_rare(SHOULD, MSR_IBS_FETCH_EXTENDED, FETCH_REFILL_LATENCY,
+                warm_flags(pmu, MSR_IBS_FETCH_EXTENDED, FETCH_REFILL_LATENCY),
+                "ITLB refill latency in a warm loop");
     FOR_EACH_ATTEMPT (attempt) {
-        struct tally tally = tally_fetches(pmu, MSR_IBS_FETCH_EXTENDED);
         struct survey survey = fetch_survey(pmu, &ibs_cold_pages);
         bool missed = false;
         bool timed = false;
 
-        expect_rare(SHOULD, &tally, MSR_IBS_FETCH_EXTENDED, FETCH_REFILL_LATENCY,
-                    "ITLB refill latency in a warm loop");
         while (next_hit(&survey)) {
             if (sampled(&survey, MSR_IBS_FETCH_CTL) & FETCH_L2_TLB_MISS) {
                 missed = true;

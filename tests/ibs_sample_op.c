@@ -54,7 +54,6 @@ static void branch(const struct pmu *pmu)
 {
     FOR_EACH_ATTEMPT (attempt) {
         struct survey survey = op_survey(pmu, &ibs_branches);
-        struct tally branches = {0};
         uint64_t seen = 0;
 
         while (next_op(&survey)) {
@@ -66,34 +65,43 @@ static void branch(const struct pmu *pmu)
             expect_sampled(&survey, MUST, MSR_IBS_OP_DATA,
                            data & OP_BRANCH ? BRANCH_FLAGS : OP_BRANCH,
                            branch_flags(survey.site, data), "the branch flags of an op");
-            if (data & OP_BRANCH) {
+            if (data & OP_BRANCH)
                 seen |= data;
-                tally_add(&branches, data & OP_MISPREDICTED);
-            }
         }
         expect_seen(&survey, MUST, seen & OP_RETURN, "a return");
-        expect_rare(SHOULD, &branches, MSR_IBS_OP_DATA, OP_MISPREDICTED,
-                    "mispredictions of branches that never vary");
     }
 }
 CHECK(branch, .id = "ibs.branch",
       .rule = "An op sample says whether it is a branch, whether taken, and whether a return.",
       .source = IBS_FIELDS, .needs = {FEATURE_IBS_OP}, .after = "ibs.op_address");
 
+static bool next_branch(struct survey *survey)
+{
+    while (next_op(survey)) {
+        if (sampled(survey, MSR_IBS_OP_DATA) & OP_BRANCH)
+            return true;
+    }
+    return false;
+}
+
 static void mispredicted(const struct pmu *pmu)
 {
+    expect_rare(
+        SHOULD, MSR_IBS_OP_DATA, OP_MISPREDICTED,
+        lasting_flags(op_survey(pmu, &ibs_branches), next_branch, MSR_IBS_OP_DATA, OP_MISPREDICTED),
+        "mispredictions of branches that never vary");
     FOR_EACH_ATTEMPT (attempt) {
         struct survey survey = op_survey(pmu, &ibs_erratic);
         bool seen = false;
 
-        while (!seen && next_op(&survey))
-            seen = !(~sampled(&survey, MSR_IBS_OP_DATA) & (OP_BRANCH | OP_MISPREDICTED));
+        while (!seen && next_branch(&survey))
+            seen = sampled(&survey, MSR_IBS_OP_DATA) & OP_MISPREDICTED;
         expect_seen(&survey, SHOULD, seen, "a misprediction of a random branch");
     }
 }
 CHECK(mispredicted, .id = "ibs.mispredicted",
-      .rule = "Some samples of a random branch are marked as mispredicted.", .source = IBS_FIELDS,
-      .needs = {FEATURE_IBS_OP}, .after = "ibs.branch");
+      .rule = "Samples of a random branch show mispredictions; those of a steady one seldom do.",
+      .source = IBS_FIELDS, .needs = {FEATURE_IBS_OP}, .after = "ibs.branch");
 
 static void expect_target(struct survey *survey, const struct ibs_site *site)
 {
@@ -113,11 +121,9 @@ static void branch_target(const struct pmu *pmu)
         struct survey survey = roaming(op_survey(pmu, &ibs_branches));
         bool seen = false;
 
-        while (next_op(&survey)) {
-            if (sampled(&survey, MSR_IBS_OP_DATA) & OP_BRANCH) {
-                seen = true;
-                expect_target(&survey, survey.site);
-            }
+        while (next_branch(&survey)) {
+            seen = true;
+            expect_target(&survey, survey.site);
         }
         expect_seen(&survey, MUST, seen, "a branch");
     }
@@ -154,22 +160,23 @@ CHECK(fused, .id = "ibs.fused",
 
 static void op_latency(const struct pmu *pmu)
 {
+    uint64_t odd = LONG_OP_LATENCIES | OP_MICROCODE;
+
     FOR_EACH_ATTEMPT (attempt) {
         struct survey survey = op_survey(pmu, &ibs_multiplies);
-        struct tally tally = {0};
         bool ordered = true;
 
         while (next_op(&survey)) {
             uint64_t data = sampled(&survey, MSR_IBS_OP_DATA);
 
-            tally_add(&tally, data & (LONG_OP_LATENCIES | OP_MICROCODE));
             ordered &= data & OP_TAG_CYCLES &&
                        from_field(data, OP_COMPLETION_CYCLES) <= from_field(data, OP_TAG_CYCLES);
         }
         expect(SHOULD, ordered, "an op retired at its tagging, or completed before it");
-        expect_rare(SHOULD, &tally, MSR_IBS_OP_DATA, LONG_OP_LATENCIES | OP_MICROCODE,
-                    "long latencies or microcode in plain ops");
     }
+    expect_rare(SHOULD, MSR_IBS_OP_DATA, odd,
+                lasting_flags(op_survey(pmu, &ibs_multiplies), next_op, MSR_IBS_OP_DATA, odd),
+                "long latencies or microcode in plain ops");
 }
 CHECK(op_latency, .id = "ibs.op_latency",
       .rule = "A plain op is tagged, completes and retires in that order, and soon.",

@@ -135,54 +135,59 @@ static bool has_details(const struct survey *survey)
            !(data3(survey) & DATA_NO_BUFFER && part_is(&survey->pmu->part, ON(ZEN3)));
 }
 
-/* Tallies a register over the accesses whose kind, of the bits `mask`, is `kind`. */
-static struct tally tally_accesses(const struct pmu *pmu, const struct ibs_workload *workload,
-                                   unsigned mask, unsigned kind, uint32_t msr)
+static bool next_of_kind(struct survey *survey, unsigned kind)
 {
-    struct survey survey = op_survey(pmu, workload);
-    struct tally tally = {0};
-
-    while (next_access(&survey)) {
-        if ((survey.site->kind & mask) == kind && has_details(&survey))
-            tally_add(&tally, sampled(&survey, msr));
+    while (next_access(survey)) {
+        if (survey->site->kind & kind && has_details(survey))
+            return true;
     }
-    return tally;
+    return false;
 }
 
-static struct tally tally_warm_loads(const struct pmu *pmu, uint32_t msr)
+static bool next_load(struct survey *survey)
 {
-    return tally_accesses(pmu, &ibs_accesses, SITE_LOAD, SITE_LOAD, msr);
+    return next_of_kind(survey, SITE_LOAD);
 }
 
-/* The flags that are frequent in loads of what was just evicted; all, if none was sampled. */
-static uint64_t cold_flags(const struct pmu *pmu, const struct ibs_workload *workload)
+static bool next_cold_load(struct survey *survey)
 {
-    struct tally tally = tally_accesses(pmu, workload, SITE_COLD, SITE_COLD, MSR_IBS_OP_DATA3);
-
-    return tally.samples ? tally_frequent(&tally) : ~LONG_DATA_LATENCIES;
+    return next_of_kind(survey, SITE_COLD);
 }
 
-static void expect_latency(uint64_t cold, uint64_t field, const char *what)
+static uint64_t warm_flags(const struct pmu *pmu, uint32_t msr, uint64_t mask)
 {
-    expect_at(SHOULD, MSR_IBS_OP_DATA3, cold & field && !(cold & field & LONG_DATA_LATENCIES),
-              "loads that miss the %s show no latency, or an endless one", what);
+    return lasting_flags(op_survey(pmu, &ibs_accesses), next_load, msr, mask);
+}
+
+/* Loads of what the workload has just evicted show `misses`, and fill the field `latency`. */
+static void expect_cold(const struct pmu *pmu, const struct ibs_workload *workload, uint64_t misses,
+                        uint64_t latency, const char *text)
+{
+    FOR_EACH_ATTEMPT (attempt) {
+        struct survey survey = op_survey(pmu, workload);
+        uint64_t cold = frequent_flags(&survey, next_cold_load, MSR_IBS_OP_DATA3);
+
+        /* Among the many ops of microcode, the load may never be tagged. */
+        if (survey.tallied &&
+            expect_bits(SHOULD, MSR_IBS_OP_DATA3, misses, misses, cold, "%s", text) && latency)
+            expect_at(SHOULD, MSR_IBS_OP_DATA3,
+                      cold & latency && !(cold & latency & LONG_DATA_LATENCIES),
+                      "%s have no latency, or an endless one", text);
+    }
 }
 
 static void data_cache(const struct pmu *pmu)
 {
     uint64_t misses = DATA_CACHE_MISS | (pmu->ibs.describes_access ? DATA_L2_MISS : 0);
 
-    FOR_EACH_ATTEMPT (attempt) {
-        uint64_t cold = cold_flags(pmu, &ibs_cold_data);
-        struct tally warm = tally_warm_loads(pmu, MSR_IBS_OP_DATA3);
+    expect_cold(pmu, &ibs_cold_data, misses, DATA_MISS_LATENCY,
+                "cache misses in loads of a flushed line");
 
-        if (expect_bits(SHOULD, MSR_IBS_OP_DATA3, misses, misses, cold & misses,
-                        "cache misses in loads of a flushed line"))
-            expect_latency(cold, DATA_MISS_LATENCY, "cache");
-        expect_rare(MUST, &warm, MSR_IBS_OP_DATA3, misses, "cache misses in warm loads");
-        expect_rare(SHOULD, &warm, MSR_IBS_OP_DATA3, DATA_NO_BUFFER,
-                    "misses with no buffer in warm loads");
-    }
+    uint64_t warm = warm_flags(pmu, MSR_IBS_OP_DATA3, misses | DATA_NO_BUFFER);
+
+    expect_rare(MUST, MSR_IBS_OP_DATA3, misses, warm, "cache misses in warm loads");
+    expect_rare(SHOULD, MSR_IBS_OP_DATA3, DATA_NO_BUFFER, warm,
+                "misses with no buffer in warm loads");
 }
 CHECK(data_cache, .id = "ibs.data_cache",
       .rule = "A load of a flushed line shows a cache miss and its latency; warm loads seldom do.",
@@ -193,12 +198,12 @@ static void data_source(const struct pmu *pmu)
     uint64_t field = DATA_SOURCE | (pmu->has[FEATURE_IBS_ZEN4] ? DATA_SOURCE_HIGH : 0);
 
     FOR_EACH_ATTEMPT (attempt) {
-        struct tally cold =
-            tally_accesses(pmu, &ibs_cold_data, SITE_COLD, SITE_COLD, MSR_IBS_OP_DATA2);
+        struct survey survey = op_survey(pmu, &ibs_cold_data);
+        uint64_t cold = frequent_flags(&survey, next_cold_load, MSR_IBS_OP_DATA2);
 
         /* Products differ in what they call memory on another die. */
-        expect_bits(SHOULD, MSR_IBS_OP_DATA2, cold.samples ? field : 0, DATA_SOURCE_DRAM,
-                    tally_frequent(&cold), "the source of a flushed line");
+        expect_bits(SHOULD, MSR_IBS_OP_DATA2, survey.tallied ? field : 0, DATA_SOURCE_DRAM, cold,
+                    "the source of a flushed line");
     }
 }
 CHECK(data_source, .id = "ibs.data_source",
@@ -210,22 +215,16 @@ static void data_tlb(const struct pmu *pmu)
     /* With the page-size field, two of the sticky bits are reserved. */
     uint64_t sticky = pmu->has[FEATURE_IBS_PAGE_SIZE] ? DATA_L2_TLB_MISS : STICKY_BITS;
     uint64_t misses = DATA_L1_TLB_MISS | DATA_L2_TLB_MISS;
+    uint64_t refill = pmu->ibs.describes_access ? DATA_REFILL_LATENCY : 0;
 
-    FOR_EACH_ATTEMPT (attempt) {
-        uint64_t cold = cold_flags(pmu, &ibs_cold_pages);
-        struct tally warm = tally_warm_loads(pmu, MSR_IBS_OP_DATA3);
+    expect_cold(pmu, &ibs_cold_pages, misses, refill, "TLB misses in loads after INVLPG");
 
-        if (expect_bits(SHOULD, MSR_IBS_OP_DATA3, misses, misses, cold & misses,
-                        "TLB misses in loads after INVLPG") &&
-            pmu->ibs.describes_access) {
-            expect_latency(cold, DATA_REFILL_LATENCY, "TLB");
-            expect_rare(SHOULD, &warm, MSR_IBS_OP_DATA3, DATA_REFILL_LATENCY,
-                        "TLB refill latency in warm loads");
-        }
-        expect_rare(MUST, &warm, MSR_IBS_OP_DATA3, DATA_L1_TLB_MISS, "TLB misses in warm loads");
-        expect_or_known(pmu, MUST, SYMPTOM_IBS_STICKY_TLB_BITS, !(tally_frequent(&warm) & sticky),
-                        "warm loads keep the L2 TLB flags of an earlier sample");
-    }
+    uint64_t warm = warm_flags(pmu, MSR_IBS_OP_DATA3, misses | sticky | refill);
+
+    expect_rare(MUST, MSR_IBS_OP_DATA3, DATA_L1_TLB_MISS, warm, "TLB misses in warm loads");
+    expect_rare(SHOULD, MSR_IBS_OP_DATA3, refill, warm, "TLB refill latency in warm loads");
+    expect_or_known(pmu, MUST, SYMPTOM_IBS_STICKY_TLB_BITS, !(warm & sticky),
+                    "warm loads keep the L2 TLB flags of an earlier sample");
 }
 CHECK(data_tlb, .id = "ibs.data_tlb",
       .rule = "A load after INVLPG shows a TLB miss, and later warm loads do not.",
@@ -255,12 +254,9 @@ CHECK(prefetch, .id = "ibs.prefetch", .rule = "A prefetch of a cached line shows
 
 static void resync(const struct pmu *pmu)
 {
-    FOR_EACH_ATTEMPT (attempt) {
-        struct tally warm = tally_warm_loads(pmu, MSR_IBS_OP_DATA4);
-
-        expect_rare(MUST, &warm, MSR_IBS_OP_DATA4, OP_LOAD_RESYNC,
-                    "resyncs of loads that no store comes near");
-    }
+    expect_rare(MUST, MSR_IBS_OP_DATA4, OP_LOAD_RESYNC,
+                warm_flags(pmu, MSR_IBS_OP_DATA4, OP_LOAD_RESYNC),
+                "resyncs of loads that no store comes near");
 }
 CHECK(resync, .id = "ibs.resync", .rule = "IbsOpData4 seldom shows a resync for a plain load.",
       .source = "AMD IBS Toolkit, ibs-uapi.h", .needs = {FEATURE_IBS_OP_DATA4},

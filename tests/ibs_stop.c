@@ -4,8 +4,8 @@
 /* More than any late interrupts could be, and few enough to leave the CPU time to go on. */
 #define STORM_INTERRUPTS 64
 
-/* The stops fall before, at and after the end of the shortest period. */
-#define LONGEST_RUN_PASSES 32
+/* Periods of up to this many events end before, at and after the stop that follows one pass. */
+#define LONGEST_PERIOD 1024
 
 static void end_storm(void *lvt)
 {
@@ -35,9 +35,10 @@ static void stop(const struct pmu *pmu)
     interrupt_route(lvt, LVT_NMI);
     interrupt_on_arrival(end_storm, &lvt);
     FOR_EACH_SAMPLER (sampler, pmu) {
-        for (unsigned passes = 1; passes <= LONGEST_RUN_PASSES && !stuck; passes++) {
+        for (unsigned period = sampler->min_period; period <= LONGEST_PERIOD && !stuck;
+             period += IBS_PERIOD_STEP) {
             interrupt_forget();
-            ibs_run(sampler, ibs_control(sampler, sampler->min_period), place, passes);
+            ibs_run(sampler, ibs_control(sampler, period), place, 1);
             pmu_write(sampler->control, 0);
             stuck = valid_sticks(sampler);
         }

@@ -10,9 +10,13 @@
 static void expect_known_addresses(struct shared_unit unit)
 {
     unsigned known = count_bits(unit.bank->present);
+    uint32_t extra = bank_select(unit.bank, known);
+    uint64_t ignored = 0;
 
     if (unit.facts->count > known &&
-        expect_readable(counter_grade(unit, 0), bank_select(unit.bank, known), NULL))
+        expect_at(counter_grade(unit, 0), extra, !pmu_try_read(extra, &ignored).raised,
+                  "CPUID lists %u counters, but a read of counter %u faults", unit.facts->count,
+                  known))
         expect(SHOULD, false, "CPUID lists %u counters; only the %u at known addresses are tested",
                unit.facts->count, known);
 }

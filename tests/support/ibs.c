@@ -120,9 +120,10 @@ bool next_sample(struct survey *survey)
     while (survey->tries < regions * PERIOD_STEPS && !survey->spoiled) {
         if (!try_once(survey))
             continue;
-        survey->samples++;
         survey->address =
             sampled(survey, samples_ops(survey) ? MSR_IBS_OP_RIP : MSR_IBS_FETCH_LINEAR);
+        /* Linux drops the samples of erratum 1197. */
+        survey->samples += survey->address || !part_is(&survey->pmu->part, ON(ZEN3));
         survey->site = site_at(survey->workload, survey->address - survey->place.code);
         return true;
     }
@@ -198,26 +199,35 @@ void expect_seen(const struct survey *survey, enum grade grade, bool seen, const
     expect(grade, seen || survey->spoiled, "no sample showed %s", what);
 }
 
-void tally_add(struct tally *tally, uint64_t flags)
+uint64_t frequent_flags(struct survey *survey, bool (*next)(struct survey *survey), uint32_t msr)
 {
-    tally->samples++;
-    FOR_EACH_BIT (bit, flags)
-        tally->ones[bit]++;
-}
-
-uint64_t tally_frequent(const struct tally *tally)
-{
+    uint8_t ones[sizeof(uint64_t) * __CHAR_BIT__] = {0};
     uint64_t frequent = 0;
 
-    for (unsigned bit = 0; bit < ARRAY_SIZE(tally->ones); bit++) {
-        if (tally->ones[bit] * FREQUENT_ONE_IN > tally->samples)
+    while (next(survey)) {
+        survey->tallied++;
+        FOR_EACH_BIT (bit, sampled(survey, msr))
+            ones[bit]++;
+    }
+    for (unsigned bit = 0; bit < ARRAY_SIZE(ones); bit++) {
+        if (ones[bit] * FREQUENT_ONE_IN > survey->tallied)
             frequent |= BIT(bit);
     }
     return frequent;
 }
 
-bool expect_rare(enum grade grade, const struct tally *tally, uint32_t msr, uint64_t mask,
-                 const char *text)
+uint64_t lasting_flags(struct survey fresh, bool (*next)(struct survey *survey), uint32_t msr,
+                       uint64_t mask)
 {
-    return expect_bits(grade, msr, mask, 0, tally_frequent(tally) & mask, "%s", text);
+    for (unsigned attempt = 0; attempt < MAX_ATTEMPTS && mask; attempt++) {
+        struct survey survey = fresh;
+
+        mask &= frequent_flags(&survey, next, msr);
+    }
+    return mask;
+}
+
+void expect_rare(enum grade grade, uint32_t msr, uint64_t mask, uint64_t lasting, const char *text)
+{
+    expect_bits(grade, msr, mask, 0, lasting, "%s", text);
 }

@@ -37,6 +37,7 @@ struct survey {
     bool roams; /* goes on to the copies, for a check of addresses */
 
     unsigned tries, samples, hits; /* so far; a hit is a sample inside the workload */
+    unsigned tallied;              /* by frequent_flags() */
     unsigned regions_hit;          /* a bit for each */
     bool spoiled;
     /* Of the latest sample: */
@@ -76,17 +77,15 @@ bool expect_sampled(struct survey *survey, enum grade grade, uint32_t msr, uint6
 void expect_seen(const struct survey *survey, enum grade grade, bool seen, const char *what);
 
 /*
- * Real samples of a warm loop show a miss now and then, after an SMI or a sibling's work. So a
- * flag counts as wrong only if more than one sample in four has it.
+ * The bits of the register at `msr` that are frequent in the samples that `next` gives. Real
+ * samples of a warm loop show a miss now and then, so that takes more than one sample in four.
  */
-struct tally {
-    unsigned samples;
-    uint8_t ones[64];
-};
-void tally_add(struct tally *tally, uint64_t flags);
-uint64_t tally_frequent(const struct tally *tally);
-/* No bit of `mask` is frequent in a tally of the register at `msr`. */
-bool expect_rare(enum grade grade, const struct tally *tally, uint32_t msr, uint64_t mask,
-                 const char *text);
+uint64_t frequent_flags(struct survey *survey, bool (*next)(struct survey *survey), uint32_t msr);
+
+/* Those of `mask` that stay frequent however often the survey is repeated. */
+uint64_t lasting_flags(struct survey fresh, bool (*next)(struct survey *survey), uint32_t msr,
+                       uint64_t mask);
+/* None of `mask` is among such flags. */
+void expect_rare(enum grade grade, uint32_t msr, uint64_t mask, uint64_t lasting, const char *text);
 
 #endif
