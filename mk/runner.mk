@@ -14,7 +14,7 @@ LINTERS  += lint-runner
 $(CATALOG): $(OBJECT_DIR)/runner/host/catalog.o $(PORTABLE_OBJECTS) $(OBJECT_LIST)
 	@mkdir -p $(@D)
 	@$(CC) -pie -Wl,--gc-sections -o $@ $(filter %.o,$^)
-	@$@ verify || true
+	@$@ verify
 
 HOST_LANGUAGE := $(filter-out -ffreestanding,$(IMAGE_LANGUAGE))
 

@@ -1,9 +1,49 @@
 #include "runner/hints.h"
 
+#include "pmu/core/msrs.h"
 #include "pmu/interrupt.h"
 #include "runner/names.h"
 
+#define DEAD "listed but dead"
+
 static const struct hint hints[] = {
+    {"boot.global_control", "kvm-global-ctrl-reset-zero",
+     "KVM reset it to 0 until March 2024; some firmware still does.", .bits = GENERAL_COUNTERS},
+    {"enum.leaf_a_empty", "kvm-amd-leaf-a-leak", "KVM did this on PerfMonV2 hosts until 2022.",
+     .lineages = ONLY_AMD},
+    {"enum.counter_count", "vmware-counter-stuck-zero",
+     "VMware Workstation 14 and 16 had dead counters.", .words = DEAD, .lineages = ONLY_INTEL},
+    {"enum.counter_count", "xen-leaf-a-without-vpmu",
+     "With its vPMU off, Xen listed dead counters until 2013.", .words = DEAD,
+     .lineages = ONLY_INTEL},
+    {"enum.counter_count", "qemu-tcg-msrs-read-zero",
+     "If all are dead: QEMU without KVM emulates no PMU.", .words = DEAD, .lineages = ONLY_AMD},
+    {"enum.usable_at_once", "aws-fixed-cycles-counter", "Virtual instances on AWS have done this.",
+     .reg = "fixed_ctr1"},
+    {"enum.usable_at_once", "kvm-host-takes-counters",
+     "Under KVM, the host's NMI watchdog or perf may hold a counter.", .words = "counts alone"},
+    {"enum.misc_enable", "xen-misc-enable-zero", "Xen did this until March 2016.",
+     .bits = MISC_PMU_AVAILABLE},
+    {"counter.select_bits", "kvm-amd-evtsel-high-gp",
+     "KVM refused the event's upper bits until 2021.", .words = "faults", .bits = BITS(35, 32),
+     .lineages = ONLY_AMD},
+    {"counter.reserved_bits", "kvm-amd-evtsel-reserved-gp", "KVM did this until 2022.",
+     .words = "raises", .lineages = ONLY_AMD},
+    {"counter.host_guest_bits", "kvm-amd-hostonly-guestonly-ignored", "KVM 6.12 drops both bits.",
+     .words = "read back"},
+    {"counter.prec_ret_bit", "kvm-amd-erratum-1292-bit43", "KVM 6.12 drops this bit.",
+     .bits = SELECT_PRECISE_RETIRE},
+    {"counter.legacy_alias", "openvmm-amd-write-gp", "OpenVMM did this until July 2026.",
+     .words = "a write raises", .lineages = ONLY_AMD},
+    {"counter.rdpmc", "qemu-tcg-rdpmc-ud", "QEMU without KVM has no RDPMC.", .words = "#UD"},
+    {"overflow.nmi", "kvm-userspace-apic-no-pmi",
+     "If no counter interrupts: KVM needs its in-kernel local APIC.", .words = "no interrupt"},
+    {"overflow.not_early", "kvm-write-not-truncated", "KVM did this from 2022 to October 2023.",
+     .words = "before the wrap", .lineages = ONLY_INTEL},
+    {"overflow.reload", "kvm-amd-stale-period", "KVM did this until April 2022.",
+     .lineages = ONLY_AMD},
+    {"overflow.reload", "kvm-intel-stale-period", "KVM did this until February 2020.",
+     .lineages = ONLY_INTEL},
     {"lvtpc.mask_on_delivery", "kvm-amd-lvtpc-masked",
      "KVM did this from October 2023 to April 2024.", .bits = LVT_MASKED, .lineages = ONLY_AMD},
     {"ibs.sample ibs.stop", "amd-420-ibs-stuck-interrupt", "Family 10h does this.",
@@ -29,6 +69,16 @@ static const struct hint hints[] = {
      .words = "are recorded", .lineages = ONLY_INTEL},
     {"lbr.pebs_freeze", "intel-aj106-lbr-freeze-pebs", "Core 2 does this.",
      .words = "are recorded"},
+    {"lvtpc.mask_on_delivery", "kvm-intel-lvtpc-not-masked", "KVM did this until October 2023.",
+     .bits = LVT_MASKED, .lineages = ONLY_INTEL},
+    {"event.trapped", "kvm-emulated-insn-uncounted", "KVM did this until late 2021.",
+     .words = "CPUID"},
+    {"event.conditional", "kvm-amd-zen-event-remap",
+     "KVM gave event 0xD1 its pre-Zen meaning until May 2022.", .lineages = ONLY_AMD},
+    {"event.transactions", "kvm-intxcp-drops-events", "KVM was reported to do this in 2017.",
+     .words = "does not start from zero"},
+    {"event.llc", "cloud-cache-events-zero", "Some clouds block the cache events.",
+     .words = "nothing was counted"},
 };
 
 const struct hint *hint_row(unsigned index)
