@@ -90,8 +90,10 @@ static void branch_misses(const struct pmu *pmu)
 {
     const struct erratum *erratum = erratum_find(&pmu->part, SYMPTOM_BRANCH_MISSES_UNRELIABLE);
     const uint64_t branches = PASSES * workload_erratic.branches + WINDOW_OVERHEAD;
-    counter_set counters = counters_or_skip(EVENT_BRANCH_MISSES);
-    uint64_t select = event_select(pmu, EVENT_BRANCH_MISSES);
+    /* Some steppings with the erratum list the event and some do not; tools use it on both. */
+    counter_set counters = erratum ? pmu->general.present : counters_or_skip(EVENT_BRANCH_MISSES);
+    uint64_t select = erratum ? event_architectural_code(EVENT_BRANCH_MISSES) | SELECT_ALL_RINGS
+                              : event_select(pmu, EVENT_BRANCH_MISSES);
 
     FOR_EACH_COUNTER (counter, counters) {
         uint64_t count = measure(counter, select, JOB(erratic));
@@ -225,7 +227,7 @@ static void unlisted(const struct pmu *pmu)
     FOR_EACH_BIT (event, missing) {
         bool of_cache = event == EVENT_LLC_REFERENCES || event == EVENT_LLC_MISSES;
 
-        FOR_EACH_COUNTER (counter, BIT(lowest_bit(usable_counters(pmu->counters))))
+        FOR_EACH_COUNTER (counter, one_usable(pmu->counters))
             expect_total(SHOULD, counter, event_architectural_code(event) | SELECT_ALL_RINGS,
                          of_cache ? JOB(clflush) : JOB(erratic), 1, ANY_COUNT, event_name(event));
     }
@@ -233,6 +235,23 @@ static void unlisted(const struct pmu *pmu)
 CHECK(unlisted, .id = "event.unlisted",
       .rule = "An event that leaf 0xA leaves out loses its guarantee, but is not blocked.",
       .source = "Linux, arch/x86/kvm/vmx/pmu_intel.c", .after = SOUND_COUNTER,
+      .needs = {FEATURE_LEAF_A, FEATURE_PMU});
+
+/* Linux's own names for fixed counters 2 and 3 have this event code. No hardware is promised it. */
+static void code_zero(const struct pmu *pmu)
+{
+    const struct job job = {&workload_divide, PASSES / 16, false};
+
+    FOR_EACH_COUNTER (counter, one_usable(pmu->general.present)) {
+        for (uint64_t mask = 0; mask <= bit_field(SELECT_UNIT_MASK, 15, 8); mask++)
+            if (!expect(SHOULD, !measure(counter, mask << 8 | SELECT_ALL_RINGS, job),
+                        "event 0 with unit mask 0x%lx counts something", mask))
+                break;
+    }
+}
+CHECK(code_zero, .id = "event.code_zero",
+      .rule = "Event code 0, which marks a counter as not in use, counts nothing.",
+      .source = "SDM vol. 3, 18.2.4.3; Linux commit 98dd2f108e44", .after = SOUND_COUNTER,
       .needs = {FEATURE_LEAF_A, FEATURE_PMU});
 
 static void smm(const struct pmu *pmu)

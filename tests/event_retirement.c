@@ -1,5 +1,6 @@
 /* Events counted at retirement, whose totals a loop fixes. */
 #include "pmu/access.h"
+#include "pmu/state.h"
 #include "tests/support/counting.h"
 
 #define SOUND_COUNTS "counter.instructions counter.branches"
@@ -25,6 +26,48 @@ CHECK(exact, .id = "event.exact",
       .rule = "A longer loop adds exactly its instructions and branches; on AMD a miss warns.",
       .source = "kvm-unit-tests, x86/pmu.c; rr issue 2034", .after = SOUND_COUNTS,
       .needs = {FEATURE_PMU});
+
+/* The checks above take the least of several runs, which hides an error that comes now and then. */
+static void expect_repeatable(enum event event)
+{
+    enum {
+        RUNS = 5
+    };
+    const struct job job = {&workload_branches, 8 * PASSES, false};
+    const struct erratum *erratum = overcount_erratum(event);
+
+    FOR_EACH_COUNTER (counter, one_usable(event_counters(pmu_current(), event))) {
+        uint64_t least = ANY_COUNT, excess = ANY_COUNT;
+        uint64_t counts[RUNS];
+        unsigned agreeing = 0;
+
+        for (unsigned run = 0; run < RUNS; run++) {
+            counts[run] = measure(counter, event_select(pmu_current(), event), job);
+            least = counts[run] < least ? counts[run] : least;
+        }
+        for (unsigned run = 0; run < RUNS; run++) {
+            agreeing += counts[run] == least;
+            if (counts[run] != least && counts[run] - least < excess)
+                excess = counts[run] - least;
+        }
+        if (agreeing <= RUNS / 2 && erratum && excess <= least * erratum->bound / PER_THOUSAND)
+            record_known(erratum, "%s vary by %lu in %lu", event_name(event), excess, least);
+        else
+            expect(SHOULD, agreeing > RUNS / 2, "%s vary from run to run", event_name(event));
+    }
+}
+
+static void repeatable(const struct pmu *pmu)
+{
+    (void)pmu;
+    if (!counters_or_skip(EVENT_INSTRUCTIONS))
+        return;
+    expect_repeatable(EVENT_INSTRUCTIONS);
+    expect_repeatable(EVENT_BRANCHES);
+}
+CHECK(repeatable, .id = "event.repeatable",
+      .rule = "Most runs of one long loop give the very same counts, as record and replay needs.",
+      .source = "rr issue 2034", .after = SOUND_COUNTS, .needs = {FEATURE_PMU});
 
 static void precise_retire(const struct pmu *pmu)
 {

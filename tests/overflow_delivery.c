@@ -187,6 +187,25 @@ CHECK(amid_others, .id = "overflow.amid_others",
       .source = "APM vol. 2, 13.2.1; erratum 1023", .after = "overflow.nmi enum.usable_at_once",
       .needs = {FEATURE_PMU});
 
+/* What goes wrong with this period, or NULL. */
+static const char *try_period(const struct pmu *pmu, unsigned counter, enum event event,
+                              uint64_t period)
+{
+    const char *symptom = NULL;
+
+    counter_preload(counter, period);
+    counter_start(counter, event_select(pmu, event) | SELECT_INT);
+    job_run(JOB(spin));
+    if (!counter_wrapped(counter) || !interrupt_await(1))
+        symptom = "gives no interrupt";
+    global_clear(BIT(counter));
+    job_run(JOB(spin));
+    if (global_status() & BIT(counter))
+        symptom = "is flagged twice";
+    finish_overflow(counter);
+    return symptom;
+}
+
 static void odd_periods(const struct pmu *pmu)
 {
     static const uint8_t periods[] = {2, 33, 99, 129, 200};
@@ -197,22 +216,19 @@ static void odd_periods(const struct pmu *pmu)
 
     FOR_EACH_COUNTER (counter, counters) {
         for (size_t i = 0; i < ARRAY_SIZE(periods) && route_overflow(LVT_NMI); i++) {
-            bool sound;
+            const char *symptom = try_period(pmu, counter, event, periods[i]);
 
-            counter_preload(counter, periods[i]);
-            run_counter(counter, event_select(pmu, event) | SELECT_INT, JOB(spin));
-            sound = counter_wrapped(counter) && interrupt_await(1);
-            finish_overflow(counter);
-            if (!sound && erratum)
-                record_known(erratum, "a period of %u gives no interrupt", periods[i]);
+            if (symptom && erratum)
+                record_known(erratum, "a period of %u %s", periods[i], symptom);
             else
-                expect(SHOULD, sound, "a period of %u gives no interrupt", periods[i]);
-            if (!sound)
+                expect(SHOULD, !symptom, "a period of %u %s", periods[i],
+                       symptom ? symptom : "is sound");
+            if (symptom)
                 return;
         }
     }
 }
 CHECK(odd_periods, .id = "overflow.odd_periods",
-      .rule = "Short and odd periods overflow and interrupt like any other.",
+      .rule = "Short and odd periods overflow once and interrupt, like any other.",
       .source = "Linux, arch/x86/events/intel/core.c", .after = "overflow.nmi",
       .needs = {FEATURE_PMU});

@@ -78,39 +78,41 @@ CHECK(handler_sequence, .id = "overflow.handler_sequence",
       .source = "Linux, arch/x86/events/amd/core.c and intel/core.c", .after = "overflow.reload",
       .needs = {FEATURE_PMU});
 
-/* Leaves the counter enabled at exactly zero, counting a ring that is not entered. */
-static void park_at_zero(void *context)
+static void acknowledge(void *context)
 {
     const struct service *service = context;
 
-    counter_program(service->counter, (service->select & ~SELECT_OS) | SELECT_EN);
-    counter_write(service->counter, 0);
     global_clear(BIT(service->counter));
     pmu_write(APIC_LVTPC, LVT_NMI);
 }
 
+/* The period is what the job counts in ring 3, so the counter stays enabled at exactly zero. */
 static void no_repeat(const struct pmu *pmu)
 {
     /* A late NMI that finds nothing to do is normal; a train of them is not. */
     const unsigned most_arrivals = 3;
+    counter_set counters = counters_or_skip(EVENT_INSTRUCTIONS) & ring_filtering_counters();
+    uint64_t select = event_code(pmu, EVENT_INSTRUCTIONS) | SELECT_USR;
 
-    FOR_EACH_COUNTER (counter, steady_counters(pmu)) {
-        struct service service = {counter, steady_select(pmu, counter) | SELECT_INT, 0, 0};
+    FOR_EACH_COUNTER (counter, counters) {
+        struct service service = {.counter = counter};
+        uint64_t period = measure(counter, select, USER_JOB(plain));
 
         if (!route_overflow(LVT_NMI))
             continue;
-        interrupt_on_arrival(park_at_zero, &service);
-        if (overflow_counter(counter, SELECT_INT) && interrupt_await(1)) {
-            interrupt_drain();
-            expect(SHOULD, interrupt_log()->count <= most_arrivals,
-                   "one overflow interrupts again and again");
-        }
+        interrupt_on_arrival(acknowledge, &service);
+        counter_preload(counter, period);
+        counter_start(counter, select | SELECT_INT);
+        job_run(USER_JOB(plain));
+        interrupt_drain();
+        expect(SHOULD, interrupt_log()->count <= most_arrivals,
+               "one overflow interrupts again and again");
         stop_serving(counter);
     }
 }
 CHECK(no_repeat, .id = "overflow.no_repeat",
       .rule = "A served overflow does not interrupt again, even with the counter left at zero.",
-      .source = "Xen, xen/arch/x86/cpu/vpmu_intel.c", .after = "overflow.nmi",
+      .source = "Xen, xen/arch/x86/cpu/vpmu_intel.c", .after = "overflow.nmi counter.ring_filter",
       .needs = {FEATURE_PMU});
 
 static void adds_no_branches(const struct pmu *pmu)

@@ -17,6 +17,13 @@ counter_set counters_or_skip(enum event event)
     return counters;
 }
 
+counter_set one_usable(counter_set wanted)
+{
+    counter_set usable = usable_counters(wanted);
+
+    return usable & -usable;
+}
+
 counter_set ring_filtering_counters(void)
 {
     if (erratum_find(&pmu_current()->part, SYMPTOM_UPPER_COUNTERS_NO_FILTER))

@@ -27,6 +27,8 @@ static inline enum grade must_if(bool attested)
 
 /* The counters that may hold the event; where there is none, the check skips and says so. */
 counter_set counters_or_skip(enum event event);
+/* For a rule about an event and not a counter: a set of one sound counter, or of none. */
+counter_set one_usable(counter_set wanted);
 /* The counters whose USR and OS bits no erratum spoils. */
 counter_set ring_filtering_counters(void);
 

@@ -207,6 +207,8 @@ static const struct sim_defect modelled[] = {
     {"amd-1293-ibs-op-data", "milan",
      .description = "A prefetch, or a miss with no buffer, has junk in IbsOpData2 and IbsOpData3",
      .flaw = AMD_FLAW_IBS_OP_DATA, .needs = AMD_MSR_IBS_OP_CTL, .is_native = on_milan},
+    {"synthetic-set-interrupts", "genoa", .description = "A write to GlobalStatusSet interrupts",
+     .flaw = AMD_FLAW_SET_INTERRUPTS, .needs = AMD_MSR_GLOBAL_STATUS_SET},
     {"synthetic-ibs-lvt-masks-itself", "genoa",
      .description = "Delivering a sample's interrupt masks its extended LVT entry",
      .flaw = AMD_FLAW_IBS_LVT_MASKS_ITSELF, .needs = AMD_MSR_IBS_CTL},

@@ -23,6 +23,8 @@ static enum pmusim_result write_status(struct pmusim_cpu *cpu, struct sim_regist
         sim_update(amd_of(cpu)->global_status, bits, 0);
     else
         sim_update(amd_of(cpu)->global_status, bits & reg->spec.defined, bits);
+    if (address == AMD_MSR_GLOBAL_STATUS_SET && bits && sim_has(cpu, AMD_FLAW_SET_INTERRUPTS))
+        sim_raise(cpu, SIM_LVTPC);
     return PMUSIM_OK;
 }
 

@@ -51,7 +51,9 @@ void amd_observe_overcount(struct pmusim_cpu *cpu, const struct sim_step *step)
 
     if (sim_has(cpu, AMD_FLAW_RETIRE_OVERCOUNT) && is_due(cpu, &amd->overcount_in))
         count_again(cpu, step);
-    if (sim_has(cpu, AMD_FLAW_VMRUN_COUNTED) && is_due(cpu, &amd->vmrun_in))
+    /* A guest exits for the host's interrupts, and for each CPUID. */
+    if (sim_has(cpu, AMD_FLAW_VMRUN_COUNTED) &&
+        (is_due(cpu, &amd->vmrun_in) || step->insn->kind == PMUSIM_CPUID))
         sim_add_to_all(cpu, SIM_INSN | SIM_BRANCH | SIM_TAKEN | SIM_FAR, mode, 1);
     if (step->signals & SIM_LOCKED && amd_speculates_locks(cpu) &&
         sim_one_in(cpu, SPECULATION_FAILS_ODDS))
