@@ -15,6 +15,7 @@ enum {
     RSDP_SIZE = 36,
 
     HEADER_LENGTH = 4,
+    HEADER_REVISION = 8,
     HEADER_SIZE = 36,
 
     GAS_SPACE = 0,
@@ -24,6 +25,7 @@ enum {
     GAS_SIZE = 12,
     GAS_IN_MEMORY = 0,
     GAS_IN_PORTS = 1,
+    GAS_DWORD_ACCESS = 3,
 
     MADT_ENTRIES = 44,
     ENTRY_TYPE = 0,
@@ -47,6 +49,7 @@ enum {
     FADT_EXTENDED_PM_TIMER = 208,
     FADT_TIMER_32_BITS = 1 << 8,
     FADT_CAN_RESET = 1 << 10,
+    FADT_HARDWARE_REDUCED = 1 << 20,
 
     HPET_ADDRESS = 40,
 
@@ -55,8 +58,10 @@ enum {
     SPCR_BAUD_CODE = 58,
     SPCR_CLOCK = 76,
     SPCR_EXACT_BAUD = 80,
+    SPCR_REVISION_WITH_CLOCK = 3,
 
     DBG2_FIRST = 36,
+    DBG2_COUNT = 40,
     DEVICE_LENGTH = 1,
     DEVICE_TYPE = 12,
     DEVICE_SUBTYPE = 14,
@@ -152,6 +157,8 @@ static void read_fadt(struct bytes fadt, struct acpi *acpi, struct platform *pla
     timer->address = address_in(bytes_part(fadt, FADT_EXTENDED_PM_TIMER, GAS_SIZE));
     if (timer->address.space != SPACE_PORT && port && port <= UINT16_MAX)
         timer->address = (struct io_address){SPACE_PORT, port};
+    if (flags & FADT_HARDWARE_REDUCED)
+        timer->address = (struct io_address){SPACE_NONE, 0};
     if ((flags & FADT_CAN_RESET) && fadt.size > FADT_RESET_VALUE) {
         platform->reset_register = address_in(bytes_part(fadt, FADT_RESET_REGISTER, GAS_SIZE));
         platform->reset_value = bytes_number(fadt, FADT_RESET_VALUE, 1);
@@ -168,10 +175,13 @@ static struct uart_description uart_at(struct bytes gas)
 {
     struct uart_description uart = {.base = address_in(gas), .stride = 1};
     unsigned access_size = bytes_number(gas, GAS_ACCESS_SIZE, 1);
-    unsigned bits =
-        access_size ? 4U << (access_size & BITS(2, 0)) : bytes_number(gas, GAS_BIT_WIDTH, 1);
+    unsigned bits = bytes_number(gas, GAS_BIT_WIDTH, 1);
 
-    if (uart.base.space == SPACE_MEMORY && (bits == 16 || bits == 32))
+    if (uart.base.space != SPACE_MEMORY)
+        return uart;
+    if (access_size && access_size <= GAS_DWORD_ACCESS)
+        uart.stride = BIT(access_size - 1);
+    if (!access_size && (bits == 16 || bits == 32))
         uart.stride = bits / 8;
     return uart;
 }
@@ -181,6 +191,7 @@ static void read_spcr(struct bytes spcr, struct acpi *acpi, struct platform *pla
     static const uint32_t rates[] = {[3] = 9600, [4] = 19200, [6] = 57600, [7] = 115200};
     struct uart_description uart = uart_at(bytes_part(spcr, SPCR_ADDRESS, GAS_SIZE));
     unsigned code = bytes_number(spcr, SPCR_BAUD_CODE, 1);
+    unsigned revision = bytes_number(spcr, HEADER_REVISION, 1);
 
     if (uart.base.space == SPACE_NONE)
         return;
@@ -188,8 +199,10 @@ static void read_spcr(struct bytes spcr, struct acpi *acpi, struct platform *pla
         acpi->spcr_unusable = true;
         return;
     }
-    uart.clock_hz = bytes_number(spcr, SPCR_CLOCK, 4);
-    uart.baud = bytes_number(spcr, SPCR_EXACT_BAUD, 4);
+    if (revision >= SPCR_REVISION_WITH_CLOCK)
+        uart.clock_hz = bytes_number(spcr, SPCR_CLOCK, 4);
+    if (revision > SPCR_REVISION_WITH_CLOCK)
+        uart.baud = bytes_number(spcr, SPCR_EXACT_BAUD, 4);
     if (!uart.baud && code < ARRAY_SIZE(rates))
         uart.baud = rates[code];
     platform->spcr = uart;
@@ -198,8 +211,9 @@ static void read_spcr(struct bytes spcr, struct acpi *acpi, struct platform *pla
 static void read_dbg2(struct bytes dbg2, struct platform *platform)
 {
     size_t at = bytes_number(dbg2, DBG2_FIRST, 4);
+    uint32_t left = bytes_number(dbg2, DBG2_COUNT, 4);
 
-    while (platform->dbg2.base.space == SPACE_NONE) {
+    while (left-- && platform->dbg2.base.space == SPACE_NONE) {
         struct bytes device = bytes_part(dbg2, at, bytes_number(dbg2, at + DEVICE_LENGTH, 2));
 
         if (device.size < DEVICE_SIZE)

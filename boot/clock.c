@@ -16,8 +16,7 @@
 #define MEGAHERTZ      UINT64_C(1000000)
 #define SLOWEST_HZ     (10 * MEGAHERTZ)
 #define FASTEST_HZ     (20000 * MEGAHERTZ)
-#define LAST_RESORT_HZ (4000 * MEGAHERTZ) /* high, so that deadlines come late rather than early   \
-                                           */
+#define LAST_RESORT_HZ (4000 * MEGAHERTZ) /* high, so that deadlines come late, not early */
 
 struct reading {
     uint64_t tsc;

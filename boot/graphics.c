@@ -1,13 +1,9 @@
 #include "boot/graphics.h"
 
-#define CONSOLE_OUT_DEVICE_GUID                                                                    \
-    {                                                                                              \
-        0xd3b36f2c, 0xd551, 0x11d4,                                                                \
-        {                                                                                          \
-            0x9a, 0x46, 0x00, 0x90, 0x27, 0x3f, 0xc1, 0x4d                                         \
-        }                                                                                          \
-    }
+static EFI_GUID console_out_device = {
+    0xd3b36f2c, 0xd551, 0x11d4, {0x9a, 0x46, 0x00, 0x90, 0x27, 0x3f, 0xc1, 0x4d}};
 
+#define MIN_WIDTH     320
 #define MAX_DIMENSION 32768
 
 static EFI_PIXEL_BITMASK masks_of(const EFI_GRAPHICS_OUTPUT_MODE_INFORMATION *info)
@@ -36,7 +32,7 @@ struct framebuffer graphics_describe(const EFI_GRAPHICS_OUTPUT_PROTOCOL_MODE *mo
     uint32_t height = info->VerticalResolution;
     uint32_t line = info->PixelsPerScanLine > width ? info->PixelsPerScanLine : width;
 
-    if (!used || !width || line > MAX_DIMENSION || height > MAX_DIMENSION)
+    if (!used || width < MIN_WIDTH || line > MAX_DIMENSION || height > MAX_DIMENSION)
         return (struct framebuffer){0};
 
     uint32_t pixel_size = sizeof(used) - __builtin_clz(used) / 8;
@@ -67,11 +63,11 @@ struct framebuffer graphics_find(void)
     for (size_t index = 0; index < count; index++) {
         const EFI_GRAPHICS_OUTPUT_PROTOCOL *output = uefi_protocol(handles[index], graphics);
         struct framebuffer found = graphics_describe(output ? output->Mode : NULL);
-        EFI_GUID console = CONSOLE_OUT_DEVICE_GUID;
         void *none;
 
         /* The console splitter's instance may have no hardware behind it. */
-        if (found.address && !EFI_ERROR(uefi.boot->HandleProtocol(handles[index], &console, &none)))
+        if (found.address &&
+            !EFI_ERROR(uefi.boot->HandleProtocol(handles[index], &console_out_device, &none)))
             return found;
         if (!first.address)
             first = found;

@@ -116,6 +116,7 @@ static struct text as_text(struct bytes options)
 static size_t first_option(struct text text, size_t length)
 {
     size_t second_word = length;
+    size_t word = 0;
     size_t letters = 0; /* of a key that starts its word */
     bool in_key = true;
     bool in_first_word = false;
@@ -124,16 +125,17 @@ static size_t first_option(struct text text, size_t length)
         char character = as_ascii(character_at(text, index));
 
         if (character == '=' && letters > 1)
-            return second_word < index - letters ? second_word : 0;
+            return second_word < word ? second_word : 0;
         if (character == ' ') {
             if (in_first_word && second_word == length)
                 second_word = index;
+            word = index + 1;
             in_key = true;
             letters = 0;
         } else {
             in_first_word = true;
             in_key = in_key && (is_letter(character) || character == '-' || character == '?');
-            letters = in_key ? letters + 1 : 0;
+            letters = in_key ? letters + is_letter(character) : 0;
         }
     }
     return length;

@@ -18,13 +18,8 @@
 #define BOOT_STACK_SIZE (256 * KIB)
 
 /* From the UEFI Platform Initialization specification; GNU-EFI 3.0 lacks it. */
-#define MP_SERVICES_GUID                                                                           \
-    {                                                                                              \
-        0x3fdda605, 0xa76e, 0x4f46,                                                                \
-        {                                                                                          \
-            0xad, 0x29, 0x12, 0xf4, 0x53, 0x1b, 0x3d, 0x08                                         \
-        }                                                                                          \
-    }
+static EFI_GUID mp_services_guid = {
+    0x3fdda605, 0xa76e, 0x4f46, {0xad, 0x29, 0x12, 0xf4, 0x53, 0x1b, 0x3d, 0x08}};
 
 struct mp_services {
     EFI_STATUS(EFIAPI *count_processors)(struct mp_services *self, UINTN *all, UINTN *enabled);
@@ -48,11 +43,10 @@ static const struct firmware services = {
 
 static void compare_cpu_counts(void)
 {
-    EFI_GUID guid = MP_SERVICES_GUID;
     struct mp_services *mp;
     UINTN all, enabled;
 
-    if (!EFI_ERROR(uefi.boot->LocateProtocol(&guid, NULL, (void **)&mp)) &&
+    if (!EFI_ERROR(uefi.boot->LocateProtocol(&mp_services_guid, NULL, (void **)&mp)) &&
         !EFI_ERROR(mp->count_processors(mp, &all, &enabled)) && enabled != machine.cpu_count)
         machine_notice("the MADT gives %u CPUs, but the firmware started %lu", machine.cpu_count,
                        enabled);

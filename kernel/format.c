@@ -5,7 +5,7 @@
 #define STB_SPRINTF_IMPLEMENTATION
 #define STB_SPRINTF_NOFLOAT
 #define STB_SPRINTF_NOUNALIGNED
-/* Even so it would fetch the argument of a %f, which needs the SSE registers that C goes without. */
+/* Even so it would fetch the argument of a %f from the SSE registers, which C goes without. */
 #define double long
 #include <stb/stb_sprintf.h>
 #undef double

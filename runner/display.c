@@ -121,8 +121,10 @@ static void put_findings(void)
         format(text, sizeof(text), "and %u more in the report", total - shown);
         put_text(0, alarm, text);
     }
-    for (unsigned i = 0; i < summary.warnings && i < SUMMARY_WARNINGS; i++)
-        put_text(0, caution, summary.first_warnings[i]);
+    for (unsigned i = 0; i < summary.warnings && i < SUMMARY_WARNINGS; i++) {
+        format(text, sizeof(text), "warning: %s", summary.first_warnings[i]);
+        put_text(0, caution, text);
+    }
 }
 
 static bool progress_is_shown;
