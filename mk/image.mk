@@ -84,10 +84,15 @@ $(OBJECT_LIST): object-list-check
 	@mkdir -p $(@D)
 	@echo $(IMAGE_OBJECTS) | cmp -s - $@ || echo $(IMAGE_OBJECTS) > $@
 
-$(IMAGE_ELF): $(IMAGE_OBJECTS) $(OBJECT_LIST) linker.ld
-	@$(LD) $(IMAGE_LDFLAGS) $(IMAGE_OBJECTS) -o $@
+define link-image
+@mkdir -p $(@D)
+@$(LD) $(IMAGE_LDFLAGS) $(filter %.o,$^) -o $@
+endef
 
-$(IMAGE): $(IMAGE_ELF) boot/elf_to_pe.py boot/check_pe.py
+$(IMAGE_ELF): $(IMAGE_OBJECTS) $(OBJECT_LIST) linker.ld
+	$(link-image)
+
+$(BUILD)/%.efi: $(BUILD)/%.elf boot/elf_to_pe.py boot/check_pe.py
 	@$(PYTHON) boot/elf_to_pe.py $< $@ $(VERSION)
 	@$(PYTHON) boot/check_pe.py $@
 	@echo "Built $@ ($$(($$(wc -c < $@) / 1024)) KiB)"

@@ -9,3 +9,51 @@ PACKAGES_BUILD += mtools dosfstools gdisk xorriso zip
 
 $(MEDIA): $(IMAGE) boot/media/pmucheck.txt boot/media/make-media.sh
 	@boot/media/make-media.sh $(IMAGE) boot/media/pmucheck.txt $@
+
+PACKAGES_TEST += sbsigntool openssl python3-pil
+SCREEN_SIZE   ?= 800x600
+SCREENSHOT    ?= docs/screen.png
+
+.PHONY: screenshot lint-platform-tests
+screenshot: ## Photograph the final screen of a simulated run; SCREEN_SIZE=2560x1440
+	@$(call install-packages,$(PACKAGES_BUILD) $(PACKAGES_RUN) python3-pil)
+	@+$(parallel-make) products sim
+	@PYTHONPATH=tools:selftest $(PYTHON) selftest/platform/screenshot.py $(SCREENSHOT) $(SCREEN_SIZE)
+
+# Two UEFI programs for the tests: one in the runner's place, and one that starts the image.
+test-objects = $(patsubst %,$(OBJECT_DIR)/%.o,$(1))
+UNIT_TESTS += $(BUILD)/platform/probe.efi $(BUILD)/platform/launcher.efi
+
+$(BUILD)/platform/probe.elf: $(call test-objects,selftest/platform/probe.c \
+	$(call sources-in,boot kernel))
+$(BUILD)/platform/launcher.elf: $(call test-objects,selftest/platform/launcher.c \
+	selftest/platform/five_levels.asm boot/bytes.c boot/uefi.c boot/volume.c kernel/format.c \
+	kernel/string.c)
+$(OBJECT_DIR)/selftest/platform/launcher.c.o: IMAGE_CFLAGS += $(EFI_CFLAGS)
+-include $(wildcard $(OBJECT_DIR)/selftest/platform/*.d)
+
+$(BUILD)/platform/probe.elf $(BUILD)/platform/launcher.elf: linker.ld
+	$(link-image)
+
+TABLE_PARSERS := boot/acpi.c boot/smbios.c boot/bytes.c kernel/format.c \
+	selftest/platform/host/memory.c
+
+# $(call platform-test,NAME,SOURCES[,COMPILER FLAGS]) builds selftest/platform/host/test_NAME.c.
+platform-test = $(eval $(call unit-test,platform_$(1),$(sort selftest/platform/host/test_$(1).c \
+	selftest/runner/fixture.c kernel/format.c $(2)),$(3)))
+
+$(call platform-test,acpi,$(TABLE_PARSERS))
+$(call platform-test,smbios,$(TABLE_PARSERS))
+$(call platform-test,load_options,boot/load_options.c boot/bytes.c)
+$(call platform-test,screen,boot/graphics.c kernel/screen.c,$(EFI_CFLAGS))
+$(call platform-test,serial,kernel/serial.c kernel/uart.c kernel/machine.c)
+$(call platform-test,topology,kernel/topology.c)
+
+LINTERS += lint-platform-tests
+lint-platform-tests:
+	@clang-tidy --quiet $(wildcard selftest/platform/*.c) -- $(IMAGE_LANGUAGE) $(EFI_CFLAGS)
+	@clang-tidy --quiet $(wildcard selftest/platform/host/*.c) -- -std=gnu11 -I. $(EFI_CFLAGS)
+
+FUZZ_SOURCES_acpi         = $(TABLE_PARSERS)
+FUZZ_SOURCES_smbios       = $(TABLE_PARSERS)
+FUZZ_SOURCES_load_options = boot/load_options.c boot/bytes.c
