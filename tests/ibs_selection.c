@@ -66,22 +66,26 @@ static unsigned count_leaks(const struct pmu *pmu, uint64_t options, unsigned fi
         leaks += !(data & DATA_LOAD) || !(data & DATA_CACHE_MISS) ||
                  from_field(data, DATA_MISS_LATENCY) < (field + 1) * OP_LATENCY_STEP;
     }
-    *passed = survey.hits;
+    *passed += survey.hits;
     return leaks;
 }
 
+/* Nothing excuses a leak, so no survey is repeated to be rid of one. */
 static void latency_filter(const struct pmu *pmu)
 {
+    /* No bit of the threshold, each in turn, and all. */
+    static const uint8_t fields[] = {0x0, 0x1, 0x2, 0x4, 0x8, 0xF};
     unsigned passed = 0;
 
-    /* No bit of the threshold, then each in turn. Erratum 1606 asks for the L3-miss filter too. */
-    for (unsigned field = 0; to_field(field, OP_LATENCY_THRESHOLD) || !field;
-         field = field ? 2 * field : 1) {
-        FOR_EACH_ATTEMPT (attempt) {
-            expect(MUST, !count_leaks(pmu, OP_L3_MISS_ONLY, field, &passed),
-                   "a faster op passed a threshold of %u cycles", (field + 1) * OP_LATENCY_STEP);
-            expect(SHOULD, passed || field, "no load from memory passed the lowest threshold");
-        }
+    /* Erratum 1606 asks for the L3-miss filter too. */
+    for (size_t index = 0; index < ARRAY_SIZE(fields); index++)
+        expect(MUST, !count_leaks(pmu, OP_L3_MISS_ONLY, fields[index], &passed),
+               "a faster op passed a threshold of %u cycles",
+               (fields[index] + 1) * OP_LATENCY_STEP);
+    FOR_EACH_ATTEMPT (attempt) {
+        if (!passed)
+            count_leaks(pmu, OP_L3_MISS_ONLY, 0, &passed);
+        expect(SHOULD, passed, "no load from memory passed the lowest threshold");
     }
 }
 CHECK(latency_filter, .id = "ibs.latency_filter",
@@ -93,11 +97,8 @@ static void latency_alone(const struct pmu *pmu)
 {
     unsigned passed = 0;
 
-    FOR_EACH_ATTEMPT (attempt) {
-        expect_or_known(pmu, MUST, SYMPTOM_IBS_LATENCY_FILTER_LEAKS,
-                        !count_leaks(pmu, 0, 0, &passed),
-                        "a faster op passed the latency filter without L3MissOnly");
-    }
+    expect_or_known(pmu, MUST, SYMPTOM_IBS_LATENCY_FILTER_LEAKS, !count_leaks(pmu, 0, 0, &passed),
+                    "a faster op passed the latency filter without L3MissOnly");
 }
 CHECK(latency_alone, .id = "ibs.latency_alone",
       .rule = "The latency filter works without the L3-miss filter.",
