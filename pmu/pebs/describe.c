@@ -24,13 +24,13 @@ static const struct {
 static const struct {
     design_set designs;
     uint16_t event;
-    uint32_t bits;
     uint8_t width;
+    uint32_t bits;
 } frontends[] = {
-    {ON(SKYLAKE), 0x01C6, 0x7FFF17, 4},
-    {ON(ICE_LAKE), 0x01C6, 0x7FFF17, 5},
-    {ON(GOLDEN_COVE), 0x01C6, 0x7FFF1F, 6},
-    {ON(REDWOOD_COVE) | ON(LION_COVE), 0x03C6, 0x7FFF1F, 6},
+    {ON(SKYLAKE), 0x01C6, 4, 0x7FFF17},
+    {ON(ICE_LAKE), 0x01C6, 5, 0x7FFF17},
+    {ON(GOLDEN_COVE), 0x01C6, 6, 0x7FFF1F},
+    {ON(REDWOOD_COVE) | ON(LION_COVE), 0x03C6, 6, 0x7FFF1F},
 };
 
 static const struct {
@@ -136,7 +136,10 @@ static void describe_sampling(struct pmu *pmu)
     bool architectural =
         pebs->format == PEBS_FORMAT_ARCHITECTURAL ||
         (!with_ds && pmu->has[FEATURE_LEAF_23] && (subleaves & BIT(SUBLEAF_PEBS_CAPABILITIES)));
-    bool sound = pebs->format <= PEBS_FORMAT_LAST_KNOWN && pmu->has[FEATURE_GLOBAL] &&
+    /* Before the baseline, only a design's own event list says which events can be sampled. */
+    bool has_events =
+        !part_is(&pmu->part, ON(UNKNOWN)) || (capabilities & CAPABILITY_PEBS_BASELINE);
+    bool sound = pebs->format <= PEBS_FORMAT_LAST_KNOWN && has_events && pmu->has[FEATURE_GLOBAL] &&
                  !erratum_find(&pmu->part, SYMPTOM_PEBS_BROKEN);
 
     if (!pmu_offer(pmu, FEATURE_PEBS, with_ds || architectural) ||

@@ -81,11 +81,23 @@ static void architectural_and_unknown_formats_are_not_driven(void **state)
     assert_false(pmu.has[FEATURE_PEBS_DS]);
     assert_int_equal(pmu.pebs.counters, 0);
 
-    begin_intel(UNKNOWN_MODEL, CAPABILITIES(7, 0));
+    begin_intel(UNKNOWN_MODEL, CAPABILITIES(7, 0) | CAPABILITY_PEBS_BASELINE);
     describe();
     assert_true(pmu.has[FEATURE_PEBS_DS]);
     assert_false(pmu.has[FEATURE_PEBS_USABLE]);
     assert_false(pmu.has[FEATURE_FRONTEND]);
+}
+
+static void an_unknown_model_samples_only_with_baseline(void **state)
+{
+    (void)state;
+    begin_intel(UNKNOWN_MODEL, CAPABILITIES(3, 0));
+    describe();
+    assert_false(pmu.has[FEATURE_PEBS_USABLE]);
+
+    begin_intel(UNKNOWN_MODEL, CAPABILITIES(4, 0) | CAPABILITY_PEBS_BASELINE);
+    describe();
+    assert_true(pmu.has[FEATURE_PEBS_USABLE]);
 }
 
 static void sandy_bridge_needs_its_microcode(void **state)
@@ -147,6 +159,7 @@ int main(void)
         cmocka_unit_test(upper_enable_bits_change_their_meaning_with_baseline),
         cmocka_unit_test(misc_enable_withdraws_pebs),
         cmocka_unit_test(architectural_and_unknown_formats_are_not_driven),
+        cmocka_unit_test(an_unknown_model_samples_only_with_baseline),
         cmocka_unit_test(sandy_bridge_needs_its_microcode),
         cmocka_unit_test(legacy_lbr_needs_a_format_and_a_known_model),
         cmocka_unit_test(architectural_lbr_follows_its_leaf),
