@@ -156,8 +156,7 @@ static void brs_sample(const struct pmu *pmu)
         counter_stop(BRS_COUNTER);
         expect(MUST, interrupt_await(1), "no interrupt followed the sample");
         if (!expect_register(MUST, pmu->lbr.control, EXTN_BRS_VALID | EXTN_BRS_ENABLE,
-                             EXTN_BRS_VALID, "once the stack is full") ||
-            !expect_register(SHOULD, pmu->lbr.control, EXTN_BRS_NEXT, 0, "after 16 records"))
+                             EXTN_BRS_VALID, "once the stack is full"))
             continue;
 
         lbr_read(&trace, pmu->lbr.depth);
@@ -170,6 +169,7 @@ static void brs_sample(const struct pmu *pmu)
         expected.last = newest ? newest - course->branches : 0;
         expect_trace(MUST, &trace, expected, "in the sample");
     }
+    expect_register(SHOULD, pmu->lbr.control, EXTN_BRS_NEXT, 0, "after 16 records");
 }
 
 CHECK(brs_sample, .id = "lbr.brs_sample", .needs = {FEATURE_BRS},

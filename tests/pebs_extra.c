@@ -329,6 +329,6 @@ static void offcore_event(const struct pmu *pmu)
 }
 
 CHECK(offcore_event, .id = "pebs.offcore_event", .needs = {FEATURE_OFFCORE, FEATURE_OFFCORE_READS},
-      .after = "pebs.offcore_bits", .scope = SCOPE_CORE,
+      .after = "pebs.offcore_bits counter.instructions", .scope = SCOPE_CORE,
       .rule = "An off-core event counts what its register selects by request and response.",
       .source = EXTRA_SOURCE);
