@@ -5,8 +5,7 @@
 
 enum {
     APIC_SVR = 0x80f,
-    SVR_ENABLED = 0x1ff,
-    TSC_PER_INSN = 16
+    SVR_ENABLED = 0x1ff
 };
 
 struct rig_cpu rig_cpus[RIG_MOST_CPUS];
@@ -183,7 +182,7 @@ void rig_retire(struct pmusim_insn insn)
         insn.cycles = 1;
     if (!insn.next)
         insn.next = insn.address + insn.length;
-    tsc += TSC_PER_INSN;
+    tsc += RIG_TSC_PER_INSN;
     if (rig->watch)
         pmusim_retire(rig->model, &insn);
 }

@@ -1,5 +1,4 @@
-/* Each defect of AMD parts or of both vendors changes what software sees on the profile it names.
- */
+/* Each shipped defect of AMD parts, or of both vendors, changes what software sees. */
 #include <string.h>
 
 #include "selftest/model/amd.h"
@@ -108,6 +107,9 @@ static void every_defect_changes_behaviour(void **state)
     for (unsigned table = 0; table < 2; table++) {
         for (const struct sim_defect *row = sim_defect_table(table)->modelled; row->name; row++) {
             const char *profile = strcmp(row->profile, "skylake") == 0 ? "genoa" : row->profile;
+            /* Each of these is made for one check, and selftest/faults shows that it upsets it. */
+            if (strstr(row->name, "synthetic-"))
+                continue;
             if (behaviour(profile, row->name) == behaviour(profile, NULL))
                 fail_msg("%s changes nothing on %s", row->name, profile);
         }

@@ -1,0 +1,60 @@
+/* Intel's registers, written out again so that the tests share no constant with the model. */
+#ifndef SELFTEST_MODEL_INTEL_H
+#define SELFTEST_MODEL_INTEL_H
+
+#include "selftest/model/rig.h"
+
+#define SELECT(n)       (0x186 + (n))
+#define COUNTER(n)      (0xc1 + (n))
+#define WIDE_COUNTER(n) (0x4c1 + (n))
+#define FIXED(n)        (0x309 + (n))
+#define DEBUGCTL        0x1d9
+#define CAPABILITIES    0x345
+#define FIXED_CONTROL   0x38d
+#define STATUS          0x38e
+#define CONTROL         0x38f
+#define STATUS_RESET    0x390
+#define STATUS_SET      0x391
+#define IN_USE          0x392
+
+#define USR    BIT(16)
+#define OS     BIT(17)
+#define INT    BIT(20)
+#define EN     BIT(22)
+#define ON     (USR | OS | EN)
+#define WRAP   BIT(48)
+#define MASKED BIT(16)
+
+#define FIXED_BIT(n) BIT(32 + (n))
+
+enum {
+    CYCLES = 0x003c,
+    INSTRUCTIONS = 0x00c0,
+    BRANCHES = 0x00c4,
+    LOADS = 0x81d0
+};
+
+/* What general counter n counts over so many passes and the stopping WRMSR. */
+static inline uint64_t measure(unsigned n, uint64_t select, unsigned passes)
+{
+    rig_write(COUNTER(n), 0);
+    rig_write(SELECT(n), select);
+    rig_loop(passes);
+    rig_write(SELECT(n), 0);
+    return rig_read(COUNTER(n));
+}
+
+/* Starts general counter n, to interrupt after so many branches. */
+static inline void arm(unsigned n, unsigned branches)
+{
+    rig_write(RIG_LVTPC, RIG_NMI);
+    rig_write(COUNTER(n), -branches);
+    rig_write(SELECT(n), BRANCHES | ON | INT);
+}
+
+static inline bool refuses(uint32_t msr, uint64_t value)
+{
+    return rig_try_write(msr, value) == PMUSIM_GP;
+}
+
+#endif
