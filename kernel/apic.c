@@ -48,18 +48,12 @@ void apic_write(enum apic_register number, uint32_t value)
 
 struct fault apic_try_read(uint32_t number, uint64_t *value)
 {
-    if (x2_mode)
-        return msr_try_read(number, value);
-    *value = *mapped(number);
-    return (struct fault){0};
+    return x2_mode ? msr_try_read(number, value) : mmio_try_read(mapped(number), value);
 }
 
 struct fault apic_try_write(uint32_t number, uint64_t value)
 {
-    if (x2_mode)
-        return msr_try_write(number, value);
-    *mapped(number) = (uint32_t)value;
-    return (struct fault){0};
+    return x2_mode ? msr_try_write(number, value) : mmio_try_write(mapped(number), (uint32_t)value);
 }
 
 uint32_t apic_join(void)

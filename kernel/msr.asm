@@ -35,6 +35,21 @@ msr_try_write:
     xor eax, eax
     ret
 
+global mmio_try_read:function
+mmio_try_read:
+    GUARD read_faulted
+    mov eax, [rdi]
+    mov [rsi], rax
+    xor eax, eax
+    ret
+
+global mmio_try_write:function
+mmio_try_write:
+    GUARD faulted
+    mov [rdi], esi
+    xor eax, eax
+    ret
+
 global xcr0_try_write:function
 xcr0_try_write:
     xor ecx, ecx

@@ -21,6 +21,8 @@ struct fault {
 /* A read that faults gives 0. */
 struct fault msr_try_read(uint32_t msr, uint64_t *value);
 struct fault msr_try_write(uint32_t msr, uint64_t value);
+struct fault mmio_try_read(const volatile uint32_t *address, uint64_t *value);
+struct fault mmio_try_write(volatile uint32_t *address, uint32_t value);
 struct fault rdpmc_try(uint32_t index, uint64_t *value);
 struct fault xcr0_try_write(uint64_t value);
 
