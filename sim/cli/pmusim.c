@@ -44,7 +44,8 @@ static struct pmusim *create(int argc, char **argv, unsigned *block)
                                             {"fault", required_argument, NULL, 'f'},
                                             {"block", required_argument, NULL, 'b'},
                                             {0}};
-    struct pmusim_config config = {0};
+    /* The topology is QEMU's. With nothing shared, no fault is refused for another CPU's sake. */
+    struct pmusim_config config = {.topology.cores_per_die = 1};
     char *faults;
     size_t faults_size;
     FILE *fault_list = open_memstream(&faults, &faults_size);
