@@ -14,7 +14,7 @@ SELECT, COUNTER, APIC_BASE, LVTPC = 0xC0010200, 0xC0010201, 0x1B, 0x834
 INSTRUCTIONS, BRANCHES, TAKEN_BRANCHES, CYCLES = 0xC0, 0xC2, 0xC4, 0x76
 COUNTING, INTERRUPTING = 0x430000, 0x530000
 XAPIC, X2APIC, NMI = 0xFEE00900, 0xFEE00D00, 0x400
-HANDLER_INSTRUCTIONS = 4
+FAULT_AND_HANDLER = 1 + 4  # AMD counts an exception as an instruction
 LOOP = "mov ebx, 100\n.again: dec ebx\njnz .again"
 
 
@@ -31,7 +31,7 @@ COUNTS = {
     "rep_retires_once": (INSTRUCTIONS, "mov edi, buffer\nmov ecx, 200\nrep stosb", 3),
     "empty_rep_retires": (INSTRUCTIONS, "xor ecx, ecx\nrep stosb", 2),
     "branch_to_itself_retires": (BRANCHES, "mov ecx, 50\nloop $", 50),
-    "fault_does_not_retire": (INSTRUCTIONS, "read_msr 0x802", 1 + HANDLER_INSTRUCTIONS),
+    "fault_does_not_retire": (INSTRUCTIONS, "read_msr 0x802", 1 + FAULT_AND_HANDLER),
     "pause_retires": (INSTRUCTIONS, "pause", 1),
     "imul_takes_three_cycles": (CYCLES, "imul eax, eax", 3),
 }
