@@ -71,10 +71,11 @@ unsigned next_counter(counter_set wanted, unsigned previous);
 
 /*
  * For a measurement that an SMI or a stray NMI can spoil. The loop's body runs again while its
- * comparisons do not all hold, MAX_ATTEMPTS times at most, and only the last attempt's evidence
- * is kept. Leave the loop only by its end or by `continue`.
+ * comparisons do not all hold: MAX_ATTEMPTS times at most, and fewer if nothing fails. Only the
+ * last attempt's evidence is kept. Leave the loop only by its end or by `continue`.
  */
-#define MAX_ATTEMPTS 8
+#define MAX_ATTEMPTS         8
+#define MAX_WARNING_ATTEMPTS 3
 bool next_attempt(unsigned attempts_made);
 #define FOR_EACH_ATTEMPT(attempt) for (unsigned attempt = 0; next_attempt(attempt); (attempt)++)
 

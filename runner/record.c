@@ -92,6 +92,7 @@ static enum finding_kind add(struct worker *worker, enum finding_kind kind, stru
         tally->failed_counters |= BIT(finding->counter);
     else if (kind == FINDING_FAILURE || kind == FINDING_ERROR)
         tally->failed_whole = true;
+    tally->failures += kind == FINDING_FAILURE;
     if (kind == FINDING_FAILURE && (finding->excuse = excuse_from_file(worker, finding)))
         kind = FINDING_KNOWN;
     tally->mismatches += kind < FINDING_PASS;
@@ -234,8 +235,7 @@ void record_skip(const char *reason, ...)
     record->skipped = true;
     if (!self->directing)
         return;
-    FOR_EACH_WORKER(worker)
-    {
+    FOR_EACH_WORKER (worker) {
         if (worker->taking_part && !worker->record.skipped) {
             worker->record.skipped = true;
             memcpy(worker->record.skip_reason, record->skip_reason, REASON_SIZE);
@@ -278,9 +278,14 @@ static void advance_attempt(struct record *record, unsigned attempts_made, bool 
         record->depth--;
 }
 
-static bool attempt_mismatched(const struct record *record)
+/* A lasting warning must not use up the attempts that a spoilt measurement beside it needs. */
+static bool deserves_another(const struct record *record, unsigned attempts_made)
 {
-    return record->tally.mismatches != record->attempts[record->depth - 1].before.mismatches;
+    const struct tally *before = &record->attempts[record->depth - 1].before;
+
+    if (record->tally.failures != before->failures)
+        return attempts_made < MAX_ATTEMPTS;
+    return record->tally.mismatches != before->mismatches && attempts_made < MAX_WARNING_ATTEMPTS;
 }
 
 bool next_attempt(unsigned attempts_made)
@@ -296,7 +301,7 @@ bool next_attempt(unsigned attempts_made)
         unwind_leave();
     }
     for (struct worker *worker = first; worker < end && !again; worker++)
-        again = attempts_made < MAX_ATTEMPTS && attempt_mismatched(&worker->record);
+        again = deserves_another(&worker->record, attempts_made);
     for (struct worker *worker = first; worker < end; worker++)
         advance_attempt(&worker->record, attempts_made, again);
     return again;

@@ -39,6 +39,7 @@ struct finding {
 struct tally {
     uint32_t comparisons;
     uint32_t mismatches;
+    uint32_t failures; /* of those, whether or not the known-failures file excuses them */
     uint16_t kept[FINDING_KINDS];
     uint8_t overflowed; /* a bit for each kind that had more findings than room */
     bool failed_whole;  /* with no counter to blame */

@@ -274,7 +274,7 @@ static void irperf(const struct pmu *pmu)
 
         if (!expect_at(MUST, MSR_IRPERF, base, "stands still with HWCR's IRPerfEn set"))
             continue;
-        if (erratum && got != want && attempt == MAX_ATTEMPTS - 1)
+        if (erratum && got != want)
             record_known(erratum, "%lu instructions in place of %lu", got, want);
         else if (expect_count(MUST, want - margin, want + margin, got, "IRPerf's instructions"))
             expect_count(SHOULD, want, want, got, "IRPerf's instructions");

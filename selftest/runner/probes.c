@@ -97,6 +97,14 @@ PROBE(third_attempt)
         expect(MUST, attempt == 2, "attempt %u", attempt);
 }
 
+PROBE(failure_beside_a_warning)
+{
+    FOR_EACH_ATTEMPT (attempt) {
+        expect(SHOULD, false, "always");
+        expect(MUST, attempt != MAX_ATTEMPTS - 1, "spoilt once");
+    }
+}
+
 PROBE(last_attempt)
 {
     FOR_EACH_ATTEMPT (attempt)

@@ -41,6 +41,7 @@ EXPECTED = {
     "required": ["# fail cpus=0-3 require= names this check, and it skipped: gone", "not ok"],
     "silent": ["# error cpus=0-3 the check compared nothing", "not ok"],
     "third_attempt": ["ok"],
+    "failure_beside_a_warning": ["# warn probe.failure_beside_a_warning cpus=0-3 always", "ok"],
     "last_attempt": ["# fail cpus=0-3 attempt 7", "not ok"],
     "erratum": ["# known cpus=0-3 symptom", "ok # SKIP known: erratum 1"],
     "after_erratum": ["# measure cpus=0 max=1 unit=cpus", "# measure cpus=2 max=9 unit=cpus", "ok"],
