@@ -41,6 +41,7 @@ struct attested {
     bool status_set_is_silent;
     bool freeze;
     bool large_cmask;
+    bool sign_extension;
 };
 
 struct pmu {

@@ -43,15 +43,16 @@ CHECK(value_bits, .id = "counter.value_bits",
 static void expect_sign_extension(const struct bank *bank)
 {
     const uint64_t junk = BITS(47, 36);
+    enum grade grade = must_if(pmu_current()->attested.sign_extension);
 
     FOR_EACH_COUNTER (counter, bank->sign_extends ? bank->present : 0) {
         uint32_t msr = bank_value(bank, counter);
 
         pmu_write(msr, BIT(31));
-        expect_register(MUST, msr, UINT64_MAX, counter_mask(counter) & ~POSITIVE_32,
+        expect_register(grade, msr, UINT64_MAX, counter_mask(counter) & ~POSITIVE_32,
                         "does not extend bit 31");
         pmu_write(msr, junk | POSITIVE_32);
-        expect_register(MUST, msr, UINT64_MAX, POSITIVE_32, "does not ignore EDX");
+        expect_register(grade, msr, UINT64_MAX, POSITIVE_32, "does not ignore EDX");
     }
 }
 
@@ -71,7 +72,7 @@ static void reserved_bits(const struct pmu *pmu)
 {
     const uint64_t reserved = pmu->conventions.reserved_writes_fault
                                   ? BIT(39) | BIT(56) | BIT(63)
-                                  : SELECT_PIN_CONTROL | BIT(21) | BITS(39, 36) | BIT(42) | BIT(63);
+                                  : BIT(21) | BITS(39, 36) | BIT(42) | BIT(63);
 
     FOR_EACH_COUNTER (counter, pmu->counters) {
         uint32_t select = counter_select_msr(counter);

@@ -3,8 +3,6 @@
 #include "pmu/leaves.h"
 #include "pmu/pmu.h"
 
-#define SELECT_BITS (SELECT_COMMON | SELECT_EVENT_HIGH)
-
 /* The EPYC parts, whose selects are known never to fault (Linux commit 9b026073db2f). */
 static const struct {
     uint8_t family, model;
@@ -20,15 +18,16 @@ static bool is_server_part(const struct part *part)
     return false;
 }
 
-static struct bank make_bank(uint32_t select_base, uint32_t value_base, uint32_t stride,
-                             unsigned known)
+static struct bank make_bank(const struct pmu *pmu, uint32_t select_base, uint32_t value_base,
+                             uint32_t stride, unsigned known)
 {
     return (struct bank){
         .select_base = select_base,
         .value_base = value_base,
         .stride = stride,
         .last_address = value_base + (known - 1) * stride,
-        .select_bits = SELECT_BITS,
+        /* K8 drops the event's upper bits (VirtualBox's probes of real parts, VMMR3/cpus). */
+        .select_bits = SELECT_COMMON | (part_is(&pmu->part, ON(K8)) ? 0 : SELECT_EVENT_HIGH),
         .width = AMD_COUNTER_WIDTH,
     };
 }
@@ -36,14 +35,14 @@ static struct bank make_bank(uint32_t select_base, uint32_t value_base, uint32_t
 static void describe_banks(struct pmu *pmu, unsigned listed_count)
 {
     struct bank legacy =
-        make_bank(MSR_PERF_LEGACY_CTL, MSR_PERF_LEGACY_CTR, 1, AMD_LEGACY_COUNTERS);
+        make_bank(pmu, MSR_PERF_LEGACY_CTL, MSR_PERF_LEGACY_CTR, 1, AMD_LEGACY_COUNTERS);
 
     if (!pmu->has[FEATURE_CORE_EXTENSION] && !pmu->has[FEATURE_PERFMON_V2]) {
         bank_list(&legacy, low_bits(AMD_LEGACY_COUNTERS), false);
         pmu->general = legacy;
         return;
     }
-    pmu->general = make_bank(MSR_PERF_CTL, MSR_PERF_CTR, 2, AMD_EXTENDED_COUNTERS);
+    pmu->general = make_bank(pmu, MSR_PERF_CTL, MSR_PERF_CTR, 2, AMD_EXTENDED_COUNTERS);
     bank_list(&pmu->general, low_bits(listed_count ? listed_count : AMD_EXTENDED_COUNTERS),
               pmu->has[FEATURE_ALL_LISTED]);
     bank_list(&legacy, pmu->general.present, false);

@@ -10,6 +10,9 @@
 #define VERSION_FIXED_BITMAP 5
 #define VERSION_NEW_ALIASES  6
 
+/* Zhaoxin drops these bits (VirtualBox's probes of real parts, VMMR3/cpus). */
+#define UPPER_CMASK BITS(31, 27)
+
 struct listing {
     uint64_t general, fixed;
     unsigned general_width, fixed_width;
@@ -75,7 +78,7 @@ static void describe_banks(struct pmu *pmu, const struct listing *listing)
         .value_base = MSR_PMC,
         .stride = 1,
         .last_address = MSR_PMC + INTEL_LEGACY_GENERAL - 1,
-        .select_bits = SELECT_COMMON,
+        .select_bits = SELECT_COMMON & ~(pmu->part.vendor == VENDOR_INTEL ? 0 : UPPER_CMASK),
         .width = listing->general_width,
         .sign_extends = true,
         .most_seen = INTEL_KNOWN_GENERAL,
@@ -170,6 +173,8 @@ void intel_describe(struct pmu *pmu)
         .lvtpc_mask = true,
         .exact_retirement = true,
         .bad_rdpmc_faults = true,
-        .large_cmask = true,
+        /* Zhaoxin writes all 48 bits (Linux, arch/x86/events/zhaoxin/core.c). */
+        .sign_extension = pmu->part.vendor == VENDOR_INTEL,
+        .large_cmask = pmu->part.vendor == VENDOR_INTEL,
     };
 }

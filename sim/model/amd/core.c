@@ -15,6 +15,8 @@
      SELECT_FLAGS)
 /* The largest usable CMASK varies by part; every part retires three instructions in a cycle. */
 #define USABLE_CMASK BITS(25, 24)
+/* VirtualBox's probes of real parts (VMMR3/cpus) show no upper half. */
+#define K8_SELECT_BITS BITS(31, 0)
 /* Linux commit 9b026073db2f. */
 #define STICKY_ON_MILAN (BIT(19) | BIT(42))
 
@@ -72,13 +74,16 @@ static struct sim_register *add_select(struct pmusim_cpu *cpu, unsigned n)
     const struct amd_part *part = amd_part(cpu);
     uint64_t fields = SELECT_FIELDS | sim_if(part->has_precise_retire && n == AMD_PRECISE_COUNTER,
                                              AMD_SELECT_PREC_RET);
+    if (cpu->id.family == AMD_K8)
+        fields &= K8_SELECT_BITS;
     struct sim_register_spec spec = {
         .name = "PerfEvtSel%u",
         .index = n,
         .defined = fields,
         .read_write = fields,
-        .effective = SELECT_FLAGS | USABLE_CMASK | amd_event_bits(cpu, n) |
-                     sim_if(part->zen && n % 2, AMD_SELECT_EVENT_LOW | AMD_SELECT_EVENT_HIGH),
+        .effective =
+            fields & (SELECT_FLAGS | USABLE_CMASK | amd_event_bits(cpu, n) |
+                      sim_if(part->zen && n % 2, AMD_SELECT_EVENT_LOW | AMD_SELECT_EVENT_HIGH)),
         .writable = true,
         .also_held = sticky_select_bits(cpu, n),
         .refused = sim_if(!part->zen && sim_chooses(cpu, AMD_RESERVED_SELECT_BITS_FAULT), ~fields),
