@@ -94,8 +94,8 @@ static void describe_banks(struct pmu *pmu, const struct listing *listing)
     if (pmu->has[FEATURE_FULL_WIDTH])
         move_bank(pmu, &pmu->general, MSR_PERFEVTSEL, MSR_A_PMC, 1, INTEL_LEGACY_GENERAL);
     if (pmu->version >= VERSION_NEW_ALIASES) {
-        move_bank(pmu, &pmu->general, MSR_V6_GP_CFG_A, MSR_V6_GP_CTR, INTEL_V6_STRIDE,
-                  INTEL_KNOWN_GENERAL);
+        /* This range has room for every general counter that global control has. */
+        move_bank(pmu, &pmu->general, MSR_V6_GP_CFG_A, MSR_V6_GP_CTR, INTEL_V6_STRIDE, FIRST_FIXED);
         move_bank(pmu, &pmu->fixed, 0, MSR_V6_FX_CTR, INTEL_V6_STRIDE, INTEL_KNOWN_FIXED);
     }
 

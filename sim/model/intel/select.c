@@ -43,18 +43,17 @@ struct sim_register *intel_add_select(struct pmusim_cpu *cpu, struct sim_registe
     uint64_t effective = SELECT_FILTERS | sim_if(part->has_tsx, INTEL_SELECT_IN_TX) |
                          sim_if(intel_can(cpu, INTEL_CAP_PEBS_BASELINE), INTEL_SELECT_ADAPTIVE) |
                          sim_if(can_log_into_lbr(cpu, n), INTEL_SELECT_LBR_LOG) |
-                         sim_if(part->has_equal, INTEL_SELECT_EQ) |
                          sim_if(part->has_rdpmc_block, INTEL_SELECT_NO_RDPMC);
-    bool pin_faults = part->version >= INTEL_V5_FIXED_BITMAP &&
-                      sim_chooses(cpu, INTEL_PIN_CONTROL_FAULTS);
+    bool pin_faults =
+        part->version >= INTEL_V5_FIXED_BITMAP && sim_chooses(cpu, INTEL_PIN_CONTROL_FAULTS);
 
     struct sim_register_spec spec = place;
     spec.name = "IA32_PERFEVTSEL%u";
     spec.effective = effective | intel_event_bits(cpu, n);
-    spec.defined = effective | INTEL_SELECT_CODE |
-                   sim_if(part->has_any_thread, INTEL_SELECT_ANY_THREAD) |
-                   sim_if(part->has_tsx && n == IN_TXCP_COUNTER, INTEL_SELECT_IN_TXCP) |
-                   sim_if(part->has_umask2, INTEL_SELECT_UMASK2);
+    spec.defined =
+        effective | INTEL_SELECT_CODE | sim_if(part->has_any_thread, INTEL_SELECT_ANY_THREAD) |
+        sim_if(part->has_tsx && n == IN_TXCP_COUNTER, INTEL_SELECT_IN_TXCP) |
+        sim_if(part->has_equal, INTEL_SELECT_EQ) | sim_if(part->has_umask2, INTEL_SELECT_UMASK2);
     spec.also_held = sim_if(!pin_faults, INTEL_SELECT_PIN) |
                      sim_if(has_deprecated_any_thread(cpu), INTEL_SELECT_ANY_THREAD);
     spec.write = write_control;
