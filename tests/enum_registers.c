@@ -131,7 +131,7 @@ static void usable_at_once(const struct pmu *pmu)
                        count_bits(pmu->general.listed) + count_bits(pmu->fixed.listed), usable);
 }
 CHECK(usable_at_once, .id = "enum.usable_at_once", .rule = "All counters count at the same time.",
-      .source = "kvm-unit-tests, x86/pmu.c", .after = "enum.counter_count", .needs = {FEATURE_PMU});
+      .source = "kvm-unit-tests, x86/pmu.c", .after = "enum.counter_width", .needs = {FEATURE_PMU});
 
 static void capabilities(const struct pmu *pmu)
 {

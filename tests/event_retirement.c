@@ -228,6 +228,7 @@ CHECK(clflushes, .id = "event.clflushes",
       .rule = "The retired-CLFLUSH event counts each CLFLUSH and no more.",
       .source = "Linux, tools/perf/pmu-events", .after = SOUND_COUNTS, .needs = {FEATURE_PMU});
 
+/* From Sandy Bridge to Haswell these events leak to a busy sibling. */
 static void loads_and_stores(const struct pmu *pmu)
 {
     counter_set counters = counters_or_skip(EVENT_LOADS);
@@ -245,7 +246,8 @@ static void loads_and_stores(const struct pmu *pmu)
 }
 CHECK(loads_and_stores, .id = "event.loads_stores",
       .rule = "Retired loads and stores are at least the loop's, on each counter allowed.",
-      .source = "Intel's perfmon event lists", .after = SOUND_COUNTS, .needs = {FEATURE_PMU});
+      .source = "Intel's perfmon event lists", .after = SOUND_COUNTS, .needs = {FEATURE_PMU},
+      .scope = SCOPE_CORE);
 
 static uint64_t irperf_over(struct job job)
 {
