@@ -123,6 +123,31 @@ CHECK(reload, .id = "overflow.reload",
       .source = "Linux commit 75189d1de1b3; kvm-unit-tests, x86/pmu.c",
       .after = "overflow.nmi counter.write_running", .needs = {FEATURE_PMU});
 
+/* Only ring 3 is counted, so the wait cannot carry a late overflow point into reach. */
+static void reload_on_time(const struct pmu *pmu)
+{
+    const struct job past_the_wrap = {&workload_plain, 2 * PERIOD / workload_plain.instructions,
+                                      true};
+    counter_set counters = counters_or_skip(EVENT_INSTRUCTIONS) & ring_filtering_counters();
+
+    FOR_EACH_COUNTER (counter, counters) {
+        if (!route_overflow(LVT_NMI))
+            return;
+        counter_preload(counter, DISTANT_PERIOD);
+        counter_start(counter, event_code(pmu, EVENT_INSTRUCTIONS) | SELECT_USR | SELECT_INT);
+        job_run(USER_JOB(plain));
+        counter_preload(counter, PERIOD);
+        job_run(past_the_wrap);
+        expect_interrupt(MUST, LVT_NMI,
+                         "at the wrap of a counter that had counted before its reload");
+        finish_overflow(counter);
+    }
+}
+CHECK(reload_on_time, .id = "overflow.reload_on_time",
+      .rule = "What a running counter had counted before a reload does not delay its overflow.",
+      .source = "Linux commit 75189d1de1b3; kvm-unit-tests, x86/pmu.c",
+      .after = "overflow.reload counter.ring_filter", .needs = {FEATURE_PMU});
+
 static void expect_interrupt_among_several(const struct pmu *pmu, const char *text)
 {
     const struct erratum *erratum = erratum_find(&pmu->part, SYMPTOM_INTERRUPT_LOST);
