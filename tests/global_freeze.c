@@ -1,5 +1,4 @@
-/* Freezing the counters at an overflow. Intel's has thin support in the field, so there it warns.
- */
+/* Freezing the counters at an overflow. Intel's is little used in the field, so there it warns. */
 #include "tests/support/overflow.h"
 #include "tests/support/registers.h"
 

@@ -80,8 +80,7 @@ static void clear(const struct pmu *pmu)
     }
 }
 CHECK(clear, .id = "global.clear",
-      .rule = "Each bit of the clear register clears that status bit "
-              "and no other.",
+      .rule = "Each bit of the clear register clears that status bit and no other.",
       .source = "APM vol. 2, 13.2; SDM vol. 3, 18.2.2", .after = "global.overflow_status",
       .needs = {FEATURE_GLOBAL});
 
@@ -102,17 +101,18 @@ static void set(const struct pmu *pmu)
 {
     uint32_t msr = pmu->global.set;
     counter_set counters = usable_counters(pmu->counters);
+    uint64_t freezes = pmu->global.frozen_counters ? STATUS_LBR_FROZEN | STATUS_COUNTERS_FROZEN : 0;
+    uint64_t judged = (counters & prompt_counters()) | freezes;
     counter_set flagged = 0;
 
     if (!counters || !expect_writable(MUST, msr, 0) ||
-        !expect_status(msr, counters & prompt_counters(), 0, "sets status bits on a write of zero"))
+        !expect_status(msr, judged, 0, "sets status bits on a write of zero"))
         return;
     FOR_EACH_COUNTER (counter, counters) {
         pmu_write(msr, BIT(counter));
         if (expect_status(msr, BIT(counter), BIT(counter), "does not set the status bit"))
             flagged |= BIT(counter);
-        expect_status(msr, counters & prompt_counters() & ~BIT(counter), flagged,
-                      "changes other bits too");
+        expect_status(msr, judged & ~BIT(counter), flagged, "changes other bits too");
     }
 }
 CHECK(set, .id = "global.set",
