@@ -48,3 +48,9 @@ def test_a_stress_failure_gives_its_seed_and_a_short_sequence():
     cause = result.report["stress.sequences"].cause
     assert "seed=7" in cause, result
     assert len(cause.split("after:")[1].split()) <= 6
+
+
+def test_events_that_leak_to_a_sibling_thread_fail_nothing():
+    result = run("--cpu", "haswell", "--fault", "intel-ht-counter-corruption", "repeat=3",
+                 "run=event.loads_stores,event.at_once", "--", "-smp", "2,threads=2")
+    assert result.status == 0, result
