@@ -120,11 +120,11 @@ static void add_general(struct pmusim_cpu *cpu, unsigned n)
     bool legacy = n < INTEL_MOST_LEGACY_GENERAL && has_legacy_address(cpu, n < CLASSIC_GENERAL);
     bool full_width = legacy && intel_can(cpu, INTEL_CAP_FULL_WIDTH);
 
-    struct intel_counter *counter = add_counter(
-        cpu,
-        placed_at(n, sim_if(legacy, INTEL_MSR_PMC + n), sim_if(full_width, INTEL_MSR_A_PMC + n),
-                  sim_if(v6, INTEL_MSR_V6_PMC(n))),
-        BIT(n));
+    struct intel_counter *counter = add_counter(cpu,
+                                                placed_at(n, sim_if(legacy, INTEL_MSR_PMC + n),
+                                                          sim_if(full_width, INTEL_MSR_A_PMC + n),
+                                                          sim_if(v6, INTEL_MSR_V6_PMC(n))),
+                                                BIT(n));
     counter->select = intel_add_select(cpu, placed_at(n, sim_if(legacy, INTEL_MSR_PERFEVTSEL + n),
                                                       sim_if(v6, INTEL_MSR_V6_EVTSEL(n)), 0));
 }
@@ -133,10 +133,11 @@ static void add_fixed(struct pmusim_cpu *cpu, unsigned n)
 {
     bool v6 = intel_part(cpu)->version >= INTEL_V6_ALIASES;
     bool legacy = has_legacy_address(cpu, n < CLASSIC_FIXED);
+    uint64_t bit = INTEL_FIXED_BIT(n);
     add_counter(cpu,
                 placed_at(n, sim_if(legacy, INTEL_MSR_FIXED_CTR + n),
                           sim_if(v6, INTEL_MSR_V6_FIXED_CTR(n)), 0),
-                INTEL_FIXED_BIT(n));
+                bit);
 }
 
 void intel_build_counters(struct pmusim_cpu *cpu)

@@ -1,17 +1,29 @@
 /* What each event counts. An encoding that is not here is undefined. */
 #include "sim/model/intel/intel.h"
 
-#define CYCLES(times) {SIM_CYCLE, .weight = SIM_CYCLES, .scale = (times)}
-#define EACH(what)    {.signals = (what)}
-#define OPS           {SIM_INSN, .weight = SIM_OPS}
-#define WASTED_SLOTS  {SIM_MISPREDICTED, .scale = INTEL_SLOTS_PER_CYCLE}
+#define CYCLES(times)                                                                              \
+    {                                                                                              \
+        SIM_CYCLE, .weight = SIM_CYCLES, .scale = (times)                                          \
+    }
+#define EACH(what)                                                                                 \
+    {                                                                                              \
+        .signals = (what)                                                                          \
+    }
+#define OPS                                                                                        \
+    {                                                                                              \
+        SIM_INSN, .weight = SIM_OPS                                                                \
+    }
+#define WASTED_SLOTS                                                                               \
+    {                                                                                              \
+        SIM_MISPREDICTED, .scale = INTEL_SLOTS_PER_CYCLE                                           \
+    }
 
 /* Where KVM's table had reference cycles until Linux 98dd2f108e44. */
 #define MISTYPED_REFERENCE_CYCLES 0x3000
 
 enum {
-    CLASSIC_EVENTS = 7,  /* every part has these, even if CPUID withdraws its word for one */
-    TELLING_EVENTS = 8,  /* the later ones have documented encodings, and no more */
+    CLASSIC_EVENTS = 7, /* every part has these, even if CPUID withdraws its word for one */
+    TELLING_EVENTS = 8, /* the later ones have documented encodings, and no more */
     CYCLES_PER_MISS = 30,
     CYCLES_PER_JUNK = 3,
 };

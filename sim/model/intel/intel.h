@@ -52,9 +52,9 @@ struct intel_counter {
     unsigned number;
     uint64_t bit;
 
-    uint64_t period;           /* events to the wrap when software last wrote it */
-    uint64_t clock_remainder;  /* of reference cycles */
-    _Atomic unsigned strayed;  /* events of the sibling thread, not added yet */
+    uint64_t period;          /* events to the wrap when software last wrote it */
+    uint64_t clock_remainder; /* of reference cycles */
+    _Atomic unsigned strayed; /* events of the sibling thread, not added yet */
 };
 
 struct intel_lbr_entry {
@@ -105,7 +105,7 @@ struct intel_state {
     } lbr;
 
     struct {
-        unsigned bubble;  /* cycles for which the front end delivered nothing */
+        unsigned bubble; /* cycles for which the front end delivered nothing */
     } fetch;
 
     struct {
@@ -164,7 +164,7 @@ static inline struct intel_counter *intel_next(const struct pmusim_cpu *cpu, uin
 }
 
 #define FOR_EACH_COUNTER(counter, cpu, set)                                                        \
-    for (struct intel_counter *(counter) = intel_next(cpu, set, NULL); (counter);                  \
+    for (struct intel_counter * (counter) = intel_next(cpu, set, NULL); (counter);                 \
          (counter) = intel_next(cpu, set, counter))
 
 /* ---- registers.c ---- */

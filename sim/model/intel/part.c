@@ -106,9 +106,9 @@ static void decode_counters(const struct pmusim_cpu *cpu, struct intel_part *par
         fixed |= sim_low_bits(GOLDEN_COVE_FIXED);
     }
 
-    part->general = general & sim_low_bits(part->version >= INTEL_V6_ALIASES
-                                               ? INTEL_MOST_GENERAL
-                                               : INTEL_MOST_LEGACY_GENERAL);
+    part->general =
+        general & sim_low_bits(part->version >= INTEL_V6_ALIASES ? INTEL_MOST_GENERAL
+                                                                 : INTEL_MOST_LEGACY_GENERAL);
     if (part->version >= INTEL_V2_GLOBAL)
         part->fixed = sim_place(fixed & sim_low_bits(INTEL_MOST_FIXED), INTEL_GLOBAL_FIXED);
 
@@ -152,12 +152,12 @@ static uint64_t derive_capabilities(const struct pmusim_cpu *cpu, const struct i
         return 0;
     enum intel_pebs_format pebs = part->design.pebs_format;
     bool is_recent = part->core == INTEL_UNKNOWN_CORE && part->version >= INTEL_V4_STREAMLINED;
-    uint64_t of_pebs =
-        INTEL_CAP_PEBS_TRAP | INTEL_CAP_PEBS_REGS | sim_place(pebs, INTEL_CAP_PEBS_FORMAT) |
-        sim_if(sim_within(pebs, INTEL_PEBS_ADAPTIVE, INTEL_PEBS_SNAPSHOTS),
-               INTEL_CAP_PEBS_BASELINE) |
-        sim_if(intel_is(cpu, CORES(REDWOOD_COVE, LION_COVE) | CORE(SKYMONT)),
-               INTEL_CAP_PEBS_TIMING);
+    uint64_t of_pebs = INTEL_CAP_PEBS_TRAP | INTEL_CAP_PEBS_REGS |
+                       sim_place(pebs, INTEL_CAP_PEBS_FORMAT) |
+                       sim_if(sim_within(pebs, INTEL_PEBS_ADAPTIVE, INTEL_PEBS_SNAPSHOTS),
+                              INTEL_CAP_PEBS_BASELINE) |
+                       sim_if(intel_is(cpu, CORES(REDWOOD_COVE, LION_COVE) | CORE(SKYMONT)),
+                              INTEL_CAP_PEBS_TIMING);
 
     return (part->has_arch_lbr ? INTEL_LBR_ARCHITECTURAL : part->design.lbr_format) |
            sim_if(part->has_ds, of_pebs) |

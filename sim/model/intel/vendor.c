@@ -4,7 +4,10 @@
 #define SIGNALS_OF_DATA (INTEL_L1_HIT | INTEL_SLOW_LOAD | INTEL_OFFCORE(0) | INTEL_OFFCORE(1))
 #define DERIVED_SIGNALS (SIGNALS_OF_DATA | INTEL_TAKEN_JCC | INTEL_FRONT_END | INTEL_LBR_INSERT)
 
-#define BANK(first, count) {first, (first) + (count)-1}
+#define BANK(first, count)                                                                         \
+    {                                                                                              \
+        first, (first) + (count)-1                                                                 \
+    }
 
 enum {
     MOST_LEGACY_LBRS = 32,
@@ -85,8 +88,10 @@ static void reset(struct pmusim_cpu *cpu)
     struct intel *intel = intel_of(cpu);
     intel->now = (struct intel_state){0};
     intel->running = 0;
-    FOR_EACH_COUNTER (counter, cpu, UINT64_MAX)
-        counter->period = counter->clock_remainder = counter->strayed = 0;
+    FOR_EACH_COUNTER (counter, cpu, UINT64_MAX) {
+        counter->period = counter->clock_remainder = 0;
+        counter->strayed = 0;
+    }
 }
 
 /* Finds the counters whose events `observe` has to count. */
