@@ -81,7 +81,7 @@ static uint64_t *page_entry(uint64_t address)
 {
     uint64_t *table = (uint64_t *)(read_cr3() & PTE_ADDRESS);
 
-    for (uint64_t span = PAGE_SIZE << 36;; span /= TABLE_ENTRIES) {
+    for (uint64_t span = TABLE_ENTRIES * GIB;; span /= TABLE_ENTRIES) {
         uint64_t *entry = &table[address / span % TABLE_ENTRIES];
 
         if (span == PAGE_SIZE)
