@@ -1,13 +1,18 @@
 #include "pmu/ibs/sampler.h"
 
+#include <stdatomic.h>
+
 #include "kernel/paging.h"
 #include "kernel/string.h"
+#include "kernel/time.h"
+#include "kernel/x86.h"
 #include "pmu/access.h"
 #include "pmu/state.h"
 
 /* Offsets in one 2 MiB page. The high copy is at their inverses. */
 #define LOW_COPY_CODE   0x0AAA80
 #define LOW_COPY_MEMORY 0x033000
+#define COPY_WAIT_US    (3 * SECOND_US)
 
 uint64_t ibs_window(uint64_t passes, uint64_t memory, uint64_t code, uint32_t msr, uint64_t control,
                     uint64_t lead_in);
@@ -42,19 +47,36 @@ void ibs_stop(const struct pmu *pmu, const struct ibs_sampler *sampler)
     pmu_write(sampler->control, 0);
 }
 
+/*
+ * One CPU copies for all: hundreds that rewrite code which others run can stall an emulator for
+ * minutes. The WRMSR that precedes the loop serialises.
+ */
+static void copy_once(uint8_t *copy, const uint8_t *code, _Atomic(const uint8_t *) *claimed)
+{
+    uint64_t start = time_microseconds();
+    bool first = atomic_exchange(claimed, code) != code;
+
+    while (memcmp(copy, code, IBS_LOOP_ALIGN) != 0) {
+        if (first || time_microseconds() - start > COPY_WAIT_US) {
+            memcpy(copy, code, IBS_LOOP_ALIGN);
+            return;
+        }
+        spin_pause();
+    }
+}
+
 struct ibs_place ibs_place_of(const struct ibs_workload *workload, enum ibs_region region)
 {
     uint8_t *code = (uint8_t *)workload->code;
     uint8_t *memory = pmu_state()->scratch;
 
     if (region >= IBS_LOW_COPY) {
+        static _Atomic(const uint8_t *) claims[IBS_REGIONS];
         uint64_t inverted = region == IBS_HIGH_COPY ? LARGE_PAGE_SIZE - 1 : 0;
         uint8_t *page = large_page_sample();
         uint8_t *copy = page + ((LOW_COPY_CODE ^ inverted) & -IBS_LOOP_ALIGN);
 
-        /* Other CPUs may be running it. They wrote the same bytes, and WRMSR serialises. */
-        if (memcmp(copy, code, IBS_LOOP_ALIGN) != 0)
-            memcpy(copy, code, IBS_LOOP_ALIGN);
+        copy_once(copy, code, &claims[region]);
         code = copy;
         memory = page + ((LOW_COPY_MEMORY ^ inverted) & -PAGE_SIZE);
     }
