@@ -26,9 +26,10 @@ def test_like_lends_another_part_its_tables_and_event_measures_a_code():
 
 def test_extra_builds_in_a_private_check(tmp_path):
     private = shutil.copytree(ROOT / "examples", tmp_path / "private")
-    build = tmp_path / "build"
-    subprocess.run(["make", "-C", ROOT, f"BUILD={build}", f"EXTRA={private}"], check=True,
-                   capture_output=True, timeout=600)
-    done = subprocess.run([build / "pmucheck", "run", "--target", "sim", "run=event.halted_cycles"],
-                          capture_output=True, timeout=600)
+    copy = shutil.copytree(ROOT, tmp_path / "copy",
+                           ignore=shutil.ignore_patterns(".git", "proof", "unit-objects", "*.img"))
+    subprocess.run(["make", "-C", copy, f"EXTRA={private}"], check=True, capture_output=True,
+                   timeout=600)
+    done = subprocess.run(["build/pmucheck", "run", "--target", "sim", "run=event.halted_cycles"],
+                          cwd=copy, capture_output=True, timeout=600)
     assert report_in(done.stdout)["event.halted_cycles"].status == "pass"

@@ -49,7 +49,7 @@ class Fault:
     @property
     def family(self) -> str:
         """The register's name without its index."""
-        return re.sub(r"\d+$", "", self.register) if self.register[-1].isdigit() else self.register
+        return re.sub(r"\d+$|(?<=_)\d+(?=_)", "", self.register)
 
 
 def _core_types(folder: Path) -> Iterator[Path]:
@@ -81,8 +81,8 @@ def _faults_of(register: dict[str, Any], owners: dict[int, str], cpuid: Path) ->
     for bit in _bits(register["defined"]):
         for action in ("stuck0", "stuck1"):
             yield fault(Kind.STUCK if bit in read_write else Kind.OTHER_STUCK, action, home, bit)
-        # Hardware writes the other bits, and deafness is to what software writes.
-        if bit in effective or bit in read_write:
+        # Deafness is to what software writes, in a register that the hardware acts on.
+        if bit in effective or (effective and bit in read_write):
             yield fault(Kind.DEAF if bit in effective else Kind.OTHER_DEAF, "deaf", home, bit)
     for address in _addresses(register):
         yield fault(Kind.GP, "gp", address)
