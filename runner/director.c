@@ -5,9 +5,9 @@
 /* Whom the body of a machine's check speaks for until it blames a CPU. */
 static struct worker *spokesman(void)
 {
-    FOR_EACH_WORKER(worker)
-    if (worker->taking_part)
-        return worker;
+    FOR_EACH_WORKER (worker)
+        if (worker->taking_part)
+            return worker;
     return this_worker();
 }
 
@@ -22,8 +22,8 @@ void director_run(void)
     struct worker *self = this_worker();
 
     blame_cpu(NO_CPU);
-    FOR_EACH_WORKER(worker)
-    worker->record.depth = 0;
+    FOR_EACH_WORKER (worker)
+        worker->record.depth = 0;
     self->directing = true;
     struct outcome outcome = unwind_try(direct, NULL);
 
@@ -91,8 +91,8 @@ static bool run_steps(worker_filter includes, const void *context, struct step s
         unwind_leave();
     /* A step that was cut short may have left its attempts open. */
     if (!finished)
-        FOR_EACH_WORKER(worker)
-    worker->record.depth = depth;
+        FOR_EACH_WORKER (worker)
+            worker->record.depth = depth;
     return finished;
 }
 

@@ -29,9 +29,9 @@ struct wanted {
 
 static bool has_finding(const struct worker *worker, const struct wanted *wanted)
 {
-    FOR_EACH_FINDING(finding, worker, wanted->kind)
-    if (memcmp(finding, wanted->finding, sizeof(*finding)) == 0)
-        return true;
+    FOR_EACH_FINDING (finding, worker, wanted->kind)
+        if (memcmp(finding, wanted->finding, sizeof(*finding)) == 0)
+            return true;
     return false;
 }
 
@@ -117,12 +117,10 @@ void evidence_print(const struct check *check, enum finding_kind kind)
     unsigned lines = 0;
     bool more = false;
 
-    FOR_EACH_WORKER(worker)
-    {
+    FOR_EACH_WORKER (worker) {
         more |= worker->record.tally.overflowed & BIT(kind);
         worker->lines_printed = 0;
-        FOR_EACH_FINDING(finding, worker, kind)
-        {
+        FOR_EACH_FINDING (finding, worker, kind) {
             struct wanted wanted = {kind, finding};
 
             if (!was_printed(&wanted, worker)) {
@@ -175,14 +173,12 @@ void evidence_print_measurements(const struct check *check)
     const struct finding *worst = NULL;
     uint64_t highest = 0;
 
-    FOR_EACH_WORKER(worker)
-    {
+    FOR_EACH_WORKER (worker) {
         if (!worker->record.tally.kept[FINDING_MEASUREMENT])
             continue;
         bool printing = !type_was_measured(worker);
 
-        FOR_EACH_FINDING(finding, worker, FINDING_MEASUREMENT)
-        {
+        FOR_EACH_FINDING (finding, worker, FINDING_MEASUREMENT) {
             uint64_t maximum = maximum_in(finding->text);
 
             if (printing)
@@ -204,11 +200,11 @@ static bool hint_fits_any(const struct hint *hint)
 {
     static const enum finding_kind kinds[] = {FINDING_FAILURE, FINDING_WARNING};
 
-    FOR_EACH_WORKER(worker)
-    for (size_t i = 0; i < ARRAY_SIZE(kinds) && worker->pmu; i++)
-        FOR_EACH_FINDING(finding, worker, kinds[i])
-    if (hint_fits(hint, &worker->pmu->part, finding))
-        return true;
+    FOR_EACH_WORKER (worker)
+        for (size_t i = 0; i < ARRAY_SIZE(kinds) && worker->pmu; i++)
+            FOR_EACH_FINDING (finding, worker, kinds[i])
+                if (hint_fits(hint, &worker->pmu->part, finding))
+                    return true;
     return false;
 }
 

@@ -113,8 +113,7 @@ void header_print_machine(void)
     const struct pmu *described = workers[0].pmu;
     char serial[REASON_SIZE];
 
-    FOR_EACH_WORKER(worker)
-    {
+    FOR_EACH_WORKER (worker) {
         if (worker->first_of_type) {
             described = worker->pmu;
             break;
@@ -123,9 +122,9 @@ void header_print_machine(void)
     if (described)
         print_cpu(&described->part);
     print_board(&machine.board);
-    FOR_EACH_WORKER(worker)
-    if (worker->first_of_type == worker)
-        print_core_type(worker);
+    FOR_EACH_WORKER (worker)
+        if (worker->first_of_type == worker)
+            print_core_type(worker);
 
     print_options(&settings.options);
     print_overrides(&settings.options.overrides);
@@ -135,8 +134,8 @@ void header_print_machine(void)
                 ALIGN_UP(smp_memory_per_cpu() + worker_bytes(), KIB) / KIB);
     for (unsigned i = 0; i < machine.notice_count; i++)
         report_line("# note %s", machine.notices[i]);
-    FOR_EACH_WORKER(worker)
-    if (worker->start_failure[0])
-        report_line("# note CPU %u (APIC ID 0x%x) is not tested: it %s", worker->cpu->index,
-                    worker->cpu->apic_id, worker->start_failure);
+    FOR_EACH_WORKER (worker)
+        if (worker->start_failure[0])
+            report_line("# note CPU %u (APIC ID 0x%x) is not tested: it %s", worker->cpu->index,
+                        worker->cpu->apic_id, worker->start_failure);
 }

@@ -60,9 +60,9 @@ void judge_skip(const struct entry *entry, const char *reason)
 
 bool judge_sees_failure(void)
 {
-    FOR_EACH_WORKER(worker)
-    if (worker->record.tally.kept[FINDING_FAILURE] || worker->record.tally.kept[FINDING_ERROR])
-        return true;
+    FOR_EACH_WORKER (worker)
+        if (worker->record.tally.kept[FINDING_FAILURE] || worker->record.tally.kept[FINDING_ERROR])
+            return true;
     return false;
 }
 
@@ -100,8 +100,7 @@ static void gather(struct findings *all, const struct entry *entry)
     bool whole_machine = entry->check->scope == SCOPE_MACHINE;
     bool any_explained = false;
 
-    FOR_EACH_WORKER(worker)
-    {
+    FOR_EACH_WORKER (worker) {
         const struct tally *tally = &worker->record.tally;
         bool explained = take_skip_reason(all, entry, worker) || tally->comparisons ||
                          tally->failed_whole || tally->failed_counters || workers_frozen;
@@ -123,8 +122,7 @@ static void track_known_entries(const struct entry *entry)
 
         if (!check_matches(known->glob, entry->check->id))
             continue;
-        FOR_EACH_WORKER(worker)
-        {
+        FOR_EACH_WORKER (worker) {
             const struct record *record = &worker->record;
 
             if (record->tally.known_used[i / 64] & BIT(i % 64))

@@ -35,8 +35,8 @@ static uint32_t plan_checksum(void)
 
     for (unsigned i = 0; i < OPTION_COUNT; i++)
         crc = add_text(crc, settings.options.values[i] ? settings.options.values[i] : "");
-    FOR_EACH_ENTRY(entry, &settings.plan)
-    crc = add_text(crc, entry->number ? entry->check->id : "");
+    FOR_EACH_ENTRY (entry, &settings.plan)
+        crc = add_text(crc, entry->number ? entry->check->id : "");
     return crc;
 }
 
@@ -95,8 +95,7 @@ static void record_death(void)
     unsigned number = summary_results() + 1;
     const char *victim = NULL;
 
-    FOR_EACH_ENTRY(entry, &settings.plan)
-    {
+    FOR_EACH_ENTRY (entry, &settings.plan) {
         if (entry->number == number) {
             victim = entry->check->id;
             report_line("# rule: The machine neither hangs nor resets while a check runs.");

@@ -127,9 +127,9 @@ bool check_matches(const char *globs, const char *id)
 
 static bool any_check_matches(const struct plan *plan, const char *glob)
 {
-    FOR_EACH_ENTRY(entry, plan)
-    if (check_matches(glob, entry->check->id))
-        return true;
+    FOR_EACH_ENTRY (entry, plan)
+        if (check_matches(glob, entry->check->id))
+            return true;
     return false;
 }
 
@@ -144,8 +144,7 @@ void plan_verify_globs(const struct plan *plan, const char *globs, const char *w
 
         if (any_check_matches(plan, glob))
             continue;
-        FOR_EACH_ENTRY(entry, plan)
-        {
+        FOR_EACH_ENTRY (entry, plan) {
             group_name(entry->check->id, group);
             format_append(group, sizeof(group), ".*");
             nearest_offer(&nearest, group);
@@ -175,8 +174,7 @@ void plan_select(struct plan *plan, struct options *options)
     plan_verify_globs(plan, options->run, "run=", problems);
     plan_verify_globs(plan, options->skip, "skip=", problems);
     plan_verify_globs(plan, options->require, "require=", problems);
-    FOR_EACH_ENTRY(entry, plan)
-    {
+    FOR_EACH_ENTRY (entry, plan) {
         entry->selected = is_selected(options, entry->check->id);
         entry->required = check_matches(options->require, entry->check->id);
         entry->number = entry->selected || strcmp(entry->check->id, OPTIONS_CHECK) == 0;
@@ -189,9 +187,9 @@ void plan_select(struct plan *plan, struct options *options)
         for (unsigned j = 0; plan->entries[i].number && j < plan->entries[i].after_count; j++)
             plan->entries[plan->entries[i].after[j]->index].number = 1;
     plan->planned = 0;
-    FOR_EACH_ENTRY(entry, plan)
-    if (entry->number)
-        entry->number = ++plan->planned;
+    FOR_EACH_ENTRY (entry, plan)
+        if (entry->number)
+            entry->number = ++plan->planned;
 
     if (options->resume > plan->planned) {
         problem_add(problems, "resume=%lu is past the last check, number %u", options->resume,

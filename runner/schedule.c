@@ -39,8 +39,7 @@ static void explain_skip(const struct entry *entry, char reason[REASON_SIZE])
     unit_set avoided = entry->units & settings.options.avoid.units;
     enum feature lack = FEATURE_NONE;
 
-    FOR_EACH_WORKER(worker)
-    {
+    FOR_EACH_WORKER (worker) {
         const struct standing *standing = &worker->standings[entry->index];
         const struct entry *cause = &settings.plan.entries[standing->cause];
 
@@ -98,8 +97,7 @@ bool schedule_choose(const struct entry *entry, char reason[REASON_SIZE])
     /* What needs nothing of a CPU can speak of the machine even if no selected CPU runs. */
     bool any = check->scope == SCOPE_MACHINE && !entry->units && !entry->after_count;
 
-    FOR_EACH_WORKER(worker)
-    {
+    FOR_EACH_WORKER (worker) {
         record_clear(&worker->record);
         inherit_standing(worker, entry);
         worker->last_access.msr = 0;
@@ -178,9 +176,9 @@ static void run_thread_by_thread(void)
 {
     unsigned threads = 0;
 
-    FOR_EACH_WORKER(worker)
-    if (worker->taking_part && worker->thread >= threads)
-        threads = worker->thread + 1;
+    FOR_EACH_WORKER (worker)
+        if (worker->taking_part && worker->thread >= threads)
+            threads = worker->thread + 1;
     for (unsigned thread = 0; thread < threads && !workers_frozen; thread++) {
         workers_run(takes_part_as_thread, &thread, run_here, NULL);
         if (!workers_frozen)
@@ -220,8 +218,7 @@ void schedule_clean_up(void)
 void schedule_settle(struct entry *entry)
 {
     entry->skip_reason[0] = '\0';
-    FOR_EACH_WORKER(worker)
-    {
+    FOR_EACH_WORKER (worker) {
         struct standing *standing = &worker->standings[entry->index];
         const struct record *record = &(worker->deputy ? worker->deputy : worker)->record;
 

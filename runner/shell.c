@@ -84,8 +84,8 @@ static void command_wrmsr(void *pointer)
     const uint64_t *numbers = ((struct arguments *)pointer)->numbers;
 
     /* The register may be another CPU's too. */
-    FOR_EACH_WORKER(worker)
-    worker->clean = 0;
+    FOR_EACH_WORKER (worker)
+        worker->clean = 0;
     if (may_touch(numbers[0]))
         print_fault(pmu_try_write(numbers[0], numbers[1]));
 }

@@ -91,9 +91,9 @@ static bool run_check(struct entry *entry, unit_set handover_units)
 
 static bool any_cpu_has_pmu(void)
 {
-    FOR_EACH_WORKER(worker)
-    if (worker->selected && worker->pmu && worker->pmu->has[FEATURE_PMU])
-        return true;
+    FOR_EACH_WORKER (worker)
+        if (worker->selected && worker->pmu && worker->pmu->has[FEATURE_PMU])
+            return true;
     return false;
 }
 
@@ -130,8 +130,7 @@ enum verdict suite_run(void)
     unit_set handover_units = (resuming ? BIT(UNIT_CORE) : ALL_UNITS) & ~options->avoid.units;
     bool anything_tested = false;
 
-    FOR_EACH_ENTRY(entry, &settings.plan)
-    {
+    FOR_EACH_ENTRY (entry, &settings.plan) {
         if (entry->number <= summary_results())
             continue;
         if (options->list)
@@ -150,8 +149,7 @@ enum verdict suite_abandon(const char *message)
     unsigned victim = summary_results() + 1;
 
     report_line("# error %s", message);
-    FOR_EACH_ENTRY(entry, &settings.plan)
-    {
+    FOR_EACH_ENTRY (entry, &settings.plan) {
         if (entry->number == victim)
             print_not_ok(entry);
         else if (entry->number > victim)

@@ -90,9 +90,9 @@ bool workers_run(worker_filter includes, const void *context, void (*function)(v
     unsigned count = 0;
     bool finished = true;
 
-    FOR_EACH_WORKER(worker)
-    if (worker->cpu->state == CPU_ONLINE && includes(worker, context))
-        crew[count++] = worker->cpu->index;
+    FOR_EACH_WORKER (worker)
+        if (worker->cpu->state == CPU_ONLINE && includes(worker, context))
+            crew[count++] = worker->cpu->index;
     if (!settings.options.trace)
         return !count || run_crew(crew, count, function, argument);
 
@@ -108,11 +108,11 @@ void workers_collect_incidents(void)
 
     if (!incidents_pending())
         return;
-    FOR_EACH_WORKER(worker)
-    while (incident_take(worker->cpu, &incident))
-        record_event(worker,
-                     incident.kind == INCIDENT_MACHINE_CHECK ? FINDING_FAILURE : FINDING_WARNING, 0,
-                     "%s", incident.text);
+    FOR_EACH_WORKER (worker)
+        while (incident_take(worker->cpu, &incident))
+            record_event(
+                worker, incident.kind == INCIDENT_MACHINE_CHECK ? FINDING_FAILURE : FINDING_WARNING,
+                0, "%s", incident.text);
 }
 
 void worker_freeze(void)
@@ -201,8 +201,7 @@ void workers_start(void)
 
     observer_install();
     workers_run(any_worker, NULL, attach, NULL);
-    FOR_EACH_WORKER(worker)
-    {
+    FOR_EACH_WORKER (worker) {
         explain_absence(worker);
         if (worker_is_usable(worker))
             find_relatives(worker);

@@ -265,7 +265,8 @@ static void sibling_events(const struct pmu *pmu)
         }
     }
 }
-CHECK(sibling_events, .id = "smp.sibling_events",
-      .rule = "The loads and stores that one thread counts do not leak into its sibling's counters.",
-      .source = "Linux, arch/x86/events/intel/core.c (errata BJ122, BV98 and HSD29)",
-      .needs = {FEATURE_PMU}, .scope = SCOPE_MACHINE, .after = "smp.counts");
+CHECK(
+    sibling_events, .id = "smp.sibling_events",
+    .rule = "The loads and stores that one thread counts do not leak into its sibling's counters.",
+    .source = "Linux, arch/x86/events/intel/core.c (errata BJ122, BV98 and HSD29)",
+    .needs = {FEATURE_PMU}, .scope = SCOPE_MACHINE, .after = "smp.counts");

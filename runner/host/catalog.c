@@ -31,9 +31,9 @@ static int print_plan(struct plan *plan, char **words)
     options_init(&options);
     options_parse(&options, text, size);
     plan_select(plan, &options);
-    FOR_EACH_ENTRY(entry, plan)
-    if (entry->number && !options.problems.count)
-        puts(entry->check->id);
+    FOR_EACH_ENTRY (entry, plan)
+        if (entry->number && !options.problems.count)
+            puts(entry->check->id);
     free(text);
     return print_problems(&options.problems);
 }
@@ -41,8 +41,7 @@ static int print_plan(struct plan *plan, char **words)
 /* What the compiler cannot see in the declarations. */
 static int verify(const struct plan *plan, struct problems *problems)
 {
-    FOR_EACH_ENTRY(entry, plan)
-    {
+    FOR_EACH_ENTRY (entry, plan) {
         const struct check *check = entry->check;
         size_t length = strspn(check->id, "abcdefghijklmnopqrstuvwxyz0123456789_.");
 
@@ -163,8 +162,8 @@ static int print_json(const struct plan *plan)
     }
     close_bracket(']');
     open_bracket("checks", '[');
-    FOR_EACH_ENTRY(entry, plan)
-    put_check(entry);
+    FOR_EACH_ENTRY (entry, plan)
+        put_check(entry);
     close_bracket(']');
     open_bracket("registers", '[');
     for (unsigned i = 0; (row = register_row(i)); i++)

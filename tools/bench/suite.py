@@ -58,7 +58,8 @@ def _per_cpu(marks: list[tuple[str, list[int]]]) -> list[int]:
 
 def speed() -> list[Measure]:
     whole = [COMMAND, "run", "--target", "sim"]
-    runs = paired(lambda: cost_of([*whole, "list=1"]).seconds, lambda: cost_of(whole).seconds, PAIRS)
+    runs = paired(lambda: cost_of([*whole, "list=1"]).seconds, lambda: cost_of(whole).seconds,
+                  PAIRS)
 
     def to_first_line(target: str) -> float:
         return _timed(Request(target=target, options=["list=1"]))[0][1]
@@ -84,7 +85,8 @@ def work() -> list[Measure]:
                 " times", f"{statistics.mean(many) / one:.2f} times on average"),
         # As sent: each line ends in CR LF.
         Measure("A passing report", (len(report.text) + len(report.lines)) / KIB, 16, " KiB"),
-        Measure(f"The same with {MANY_CPUS} CPUs", len(crowd.text) / len(report.text), 1.2, " times"),
+        Measure(f"The same with {MANY_CPUS} CPUs", len(crowd.text) / len(report.text), 1.2,
+                " times"),
         Measure("`pmucheck.efi`", paths.IMAGE.stat().st_size / KIB, 256, " KiB"),
         Measure("Kernel memory for each CPU", int(memory[1]), 256, " KiB"),
     ]

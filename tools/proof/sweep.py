@@ -25,9 +25,10 @@ def _measure(runs: Runs, name: str, machines: Sequence[Words]) -> Figure:
         lists_pmu = any(kind.fields.get("counters") != "0" for kind in report.core_types)
         if report.verdict is not (Verdict.PASS if lists_pmu else Verdict.NO_PMU):
             causes = "; ".join(f"{check.id}: {check.cause}" for check in report.failed[:2])
-            wrong.append(f"`{shlex.join(words)}`: {causes or report.problem or report.verdict.value}")
-    return Figure(f"{name} with no failure or error", len(machines) - len(wrong), len(machines), 100,
-                  "", wrong)
+            reason = causes or report.problem or report.verdict.value
+            wrong.append(f"`{shlex.join(words)}`: {reason}")
+    return Figure(f"{name} with no failure or error", len(machines) - len(wrong), len(machines),
+                  100, "", wrong)
 
 
 def profiles(runs: Runs, seeds_each: int, chance: random.Random) -> Figure:
