@@ -50,8 +50,23 @@ static void expect_address(struct survey *survey, uint32_t msr, uint64_t memory)
                                     "bits that differ from the address of the access");
 }
 
+static bool next_without_access(struct survey *survey)
+{
+    while (next_op(survey)) {
+        if (!survey->site->width)
+            return true;
+    }
+    return false;
+}
+
 static void data_address(const struct pmu *pmu)
 {
+    uint64_t valid = DATA_LINEAR_VALID | DATA_PHYSICAL_VALID;
+
+    expect_rare(
+        SHOULD, MSR_IBS_OP_DATA3, valid,
+        lasting_flags(op_survey(pmu, &ibs_accesses), next_without_access, MSR_IBS_OP_DATA3, valid),
+        "valid addresses in ops that access nothing");
     FOR_EACH_ATTEMPT (attempt) {
         struct survey survey = roaming(op_survey(pmu, &ibs_accesses));
         bool seen = false;
@@ -66,9 +81,11 @@ static void data_address(const struct pmu *pmu)
         expect_seen(&survey, MUST, seen, "valid linear and physical addresses");
     }
 }
-CHECK(data_address, .id = "ibs.data_address",
-      .rule = "A sampled load or store gives its linear and its physical address.",
-      .source = APM_IBS, .needs = {FEATURE_IBS_OP}, .after = "ibs.load_store");
+CHECK(
+    data_address, .id = "ibs.data_address",
+    .rule =
+        "A sampled load or store gives its linear and its physical address, and no other op does.",
+    .source = APM_IBS, .needs = {FEATURE_IBS_OP}, .after = "ibs.load_store");
 
 static void data_page_size(const struct pmu *pmu)
 {

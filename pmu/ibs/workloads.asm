@@ -91,6 +91,7 @@ WORKLOAD ibs_multiplies
 %endrep
 END_WORKLOAD
 
+; The targets give each of the low address bits both values.
 WORKLOAD ibs_branches
     COMPUTE xor eax, eax
     COMPUTE lea rcx, [%$indirect]
@@ -103,7 +104,7 @@ WORKLOAD ibs_branches
     BRANCH TAKEN | SEVERAL_OPS, %$callee, call %$callee
 %$back:
     BRANCH TAKEN, %$jump, jmp %$jump
-    align 32, int3
+    align 16, int3
 %$jump:
     BRANCH TAKEN, %$indirect, jmp rcx
     align 32, int3
