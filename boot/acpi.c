@@ -253,7 +253,7 @@ static void read_table(struct bytes table, struct acpi *acpi, struct platform *p
         acpi->has_watchdog |= bytes_start_with(table, "WDAT") || bytes_start_with(table, "WDRT");
         return;
     }
-    if (!sums_to_zero(table))
+    if (table.data && !sums_to_zero(table))
         memcpy(acpi->bad_checksum, table.data, SIGNATURE_SIZE);
 }
 

@@ -7,7 +7,7 @@ memtest86+. It reads the file with pefile, so it shares no mistake with elf_to_p
 import sys
 from collections.abc import Iterator
 
-import pefile
+import pefile  # type: ignore[import]
 
 PAGE_SIZE = 0x1000
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-from elftools.elf.constants import SH_FLAGS
-from elftools.elf.elffile import ELFFile
+from elftools.elf.constants import SH_FLAGS  # type: ignore[import]
+from elftools.elf.elffile import ELFFile  # type: ignore[import]
 
 PAGE_SIZE = 0x1000
 FILE_ALIGNMENT = 0x200

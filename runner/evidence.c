@@ -22,10 +22,9 @@ struct wanted {
     const struct finding *finding;
 };
 
-#define FOR_EACH_FINDING(finding, worker, kind)                                                    \
-    for (const struct finding *finding = (worker)->record.findings[kind];                          \
-         (finding) < (worker)->record.findings[kind] + (worker)->record.tally.kept[kind];          \
-         (finding)++)
+#define FOR_EACH_FINDING(each, worker, kind)                                                       \
+    for (const struct finding *(each) = (worker)->record.findings[kind];                           \
+         (each) < (worker)->record.findings[kind] + (worker)->record.tally.kept[kind]; (each)++)
 
 static bool has_finding(const struct worker *worker, const struct wanted *wanted)
 {

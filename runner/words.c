@@ -160,7 +160,7 @@ const char *scan_number(const char *text, uint64_t *number)
     const char *digit;
 
     *number = 0;
-    for (text = first; (digit = memchr(digits, *text, base)); text++)
+    for (text = first; *text && (digit = memchr(digits, *text, base)); text++)
         if (__builtin_mul_overflow(*number, base, number) ||
             __builtin_add_overflow(*number, digit - digits, number))
             return NULL;

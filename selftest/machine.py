@@ -17,7 +17,7 @@ from pmucheck.report import Report
 
 ROOT = Path(__file__).resolve().parents[1]
 COMMAND = ROOT / "build" / "pmucheck"
-SECONDS = 600
+SECONDS = 240
 
 
 def report_in(log):

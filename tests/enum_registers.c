@@ -50,7 +50,7 @@ static void judge_first_unlisted_counter(const struct pmu *pmu)
     uint32_t value = bank_value(bank, counter);
     uint64_t count;
 
-    if (!pmu->attested.count_is_complete || value > bank->last_address ||
+    if (!pmu->attested.count_is_complete || counter >= FIRST_FIXED || value > bank->last_address ||
         pmu_try_write(value, 0).raised)
         return;
     blame_counter(counter);

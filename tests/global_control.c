@@ -67,7 +67,7 @@ static void expect_equal_counts(const struct pmu *pmu, enum event event, counter
     bool exact = event == EVENT_INSTRUCTIONS && !overcount_margin(event);
     unsigned first = lowest_bit(counters);
 
-    FOR_EACH_COUNTER (counter, counters & ~BIT(first))
+    FOR_EACH_COUNTER (counter, counters & ~low_bits(first + 1))
         expect_count(must_if(exact || pmu->attested.equal_when_started_together), counts[first],
                      counts[first], counts[counter], "%s, against counter %u's", event_name(event),
                      first);

@@ -25,7 +25,7 @@ static unsigned draw_counter(uint64_t *state, counter_set counters)
 {
     for (unsigned skip = draw(state) % count_bits(counters); skip; skip--)
         counters &= counters - 1;
-    return lowest_bit(counters);
+    return __builtin_ctzll(counters);
 }
 
 /* Each bit is set three times in four. */

@@ -40,9 +40,13 @@ def conditions(check: dict[str, Any]) -> str:
                     for label, names in lists.items() if names)
 
 
+def group_of(check: dict[str, Any]) -> str:
+    return str(check["id"]).partition(".")[0]
+
+
 def page(catalog: dict[str, Any]) -> Iterator[str]:
     yield INTRODUCTION
-    for group, checks in itertools.groupby(catalog["checks"], lambda c: c["id"].split(".")[0]):
+    for group, checks in itertools.groupby(catalog["checks"], group_of):
         yield f"## {group}\n\n| Check | Rule | Source | Conditions |\n|---|---|---|---|"
         for check in checks:
             yield (f"| `{check['id']}` | {cell(check['rule'])} | {cell(check['source'])} "

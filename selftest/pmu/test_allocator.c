@@ -28,9 +28,11 @@ static bool first_fit(const counter_set *allowed, unsigned count)
     counter_set taken = 0;
 
     for (unsigned i = 0; i < count; i++) {
-        if (!(allowed[i] & ~taken))
+        counter_set vacant = allowed[i] & ~taken;
+
+        if (!vacant)
             return false;
-        taken |= BIT(lowest_bit(allowed[i] & ~taken));
+        taken |= vacant & -vacant;
     }
     return true;
 }
@@ -66,7 +68,7 @@ static void agrees_with_exhaustive_search(void **state)
     (void)state;
     for (unsigned i = 0; i < CASES; i++) {
         unsigned count = nrand48(seed) % (MOST_EVENTS + 1);
-        counter_set allowed[MOST_EVENTS];
+        counter_set allowed[MOST_EVENTS] = {0};
         unsigned counters[MOST_EVENTS];
 
         for (unsigned event = 0; event < count; event++) {

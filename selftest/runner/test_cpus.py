@@ -33,7 +33,8 @@ def test_only_the_faulty_cpu_is_named():
 def test_cpus_that_differ_or_never_join_are_named():
     result = run("--smp", 6, *HANG, "--fault", "cpuid:0x80000022:ebx:0x304105@0",
                  "--fault", "hang:0xc001103a@2", "--fault", "reset:0xc0010202:0x76@4",
-                 "--fault", "gp:0xc0010200@5", "cpus=0-4", "run=smp.start,smp.enumeration,*.handover")
+                 "--fault", "gp:0xc0010200@5", "cpus=0-4",
+                 "run=smp.start,smp.enumeration,*.handover")
     report = result.report
     assert {check.id: check.failed_cpus for check in report.failed} == {
         "smp.start": {2}, "smp.enumeration": {0}}, result

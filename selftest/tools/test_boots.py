@@ -21,7 +21,8 @@ def masked():
 def test_diff_names_the_check_that_a_defect_breaks(tmp_path, masked):
     clean = run(FEW)
     assert (clean.status, masked.status) == (0, 1) and "\r" not in clean.stdout
-    result = pmucheck("diff", saved(tmp_path, "a", clean.stdout), saved(tmp_path, "b", masked.stdout))
+    result = pmucheck("diff", saved(tmp_path, "a", clean.stdout),
+                      saved(tmp_path, "b", masked.stdout))
     assert result.status == 1 and masked.report.failed[0].id in result.stdout
     assert "(bit 16)" in masked.stderr and "simulated" in masked.stderr.splitlines()[-1]
 

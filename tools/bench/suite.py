@@ -57,7 +57,7 @@ def _per_cpu(marks: list[tuple[str, list[int]]]) -> list[int]:
 
 
 def speed() -> list[Measure]:
-    whole = [COMMAND, "run", "--target", "sim"]
+    whole = [str(COMMAND), "run", "--target", "sim"]
     runs = paired(lambda: cost_of([*whole, "list=1"]).seconds, lambda: cost_of(whole).seconds,
                   PAIRS)
 
