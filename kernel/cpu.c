@@ -24,7 +24,7 @@
 #define CPUID_1_ECX_AVX   BIT(28)
 #define XCR0_X87_SSE_AVX  BITS(2, 0)
 
-static struct local *locals;
+struct local *locals;
 
 unsigned cpu_count(void)
 {

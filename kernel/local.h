@@ -43,6 +43,9 @@ struct local {
     struct descriptor_tables tables;
 } __attribute__((aligned(CACHE_LINE_SIZE)));
 
+/* Of each CPU, by its number. */
+extern struct local *locals;
+
 static inline struct local *local_of(struct cpu *cpu)
 {
     return (struct local *)((char *)cpu - offsetof(struct local, cpu));

@@ -5,6 +5,9 @@
 #include "kernel/smp.h"
 #include "kernel/x86.h"
 
+/* Most jobs end within this, and then no CPU's progress needs to be read. */
+#define USUAL_WAIT_US (250 * MILLISECOND_US)
+
 /*
  * The boot CPU counts itself in until it waits. So the last to report sends it the only IPI, and
  * never while it is still measuring.
@@ -38,7 +41,7 @@ static unsigned total_progress(void)
     unsigned total = 0;
 
     for (unsigned index = 1; index < cpu_count(); index++)
-        total += local_of(cpu_at(index))->progress;
+        total += locals[index].progress;
     return total;
 }
 
@@ -59,6 +62,8 @@ bool muster_wait(uint64_t patience_us)
         if (--outstanding == 0)
             return true;
     }
+    if (wait_for_last(USUAL_WAIT_US))
+        return true;
     for (;;) {
         unsigned before = total_progress();
 

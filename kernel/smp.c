@@ -33,7 +33,7 @@ void smp_serve(void)
 static void stop_latecomers(const unsigned *cpus, unsigned count)
 {
     for (unsigned index = 0; index < count; index++) {
-        struct local *local = local_of(cpu_at(cpus[index]));
+        struct local *local = &locals[cpus[index]];
 
         if (local->duty == DUTY_ASSIGNED) {
             local->stop_requested = true;
@@ -63,9 +63,9 @@ bool smp_run(const unsigned *cpus, unsigned count, void (*function)(void *), voi
     job_argument = argument;
     muster_begin();
     for (unsigned index = 0; index < count; index++) {
-        struct cpu *cpu = cpu_at(cpus[index]);
+        struct cpu *cpu = &locals[cpus[index]].cpu;
 
-        cpu->outcome = (struct outcome){.ending = ENDING_LOST};
+        cpu->outcome.ending = ENDING_LOST;
         if (cpu->index == 0) {
             here_too = true;
         } else if (cpu->state == CPU_ONLINE) {
@@ -79,6 +79,6 @@ bool smp_run(const unsigned *cpus, unsigned count, void (*function)(void *), voi
         stop_latecomers(cpus, count);
 
     for (unsigned index = 0; index < count; index++)
-        all_returned &= cpu_at(cpus[index])->outcome.ending == ENDING_RETURNED;
+        all_returned &= locals[cpus[index]].cpu.outcome.ending == ENDING_RETURNED;
     return all_returned;
 }

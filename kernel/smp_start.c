@@ -113,13 +113,13 @@ static void start_missing(void)
     send_to_missing(DELIVERY_INIT, AFTER_INIT_US);
     muster_begin();
     for (ticket = smp_tickets; (ticket = next_missing(ticket)); ticket++)
-        muster_assign(local_of(cpu_at(ticket->index)));
+        muster_assign(&locals[ticket->index]);
     for (unsigned sent = 0; sent < STARTUP_IPIS; sent++)
         send_to_missing(DELIVERY_STARTUP | machine.platform.low_pages / PAGE_SIZE,
                         AFTER_STARTUP_US);
     muster_wait(PATIENCE_US);
     for (ticket = smp_tickets; (ticket = next_missing(ticket)); ticket++)
-        if (!muster_abandon(local_of(cpu_at(ticket->index))))
+        if (!muster_abandon(&locals[ticket->index]))
             cpu_at(ticket->index)->state = CPU_ONLINE;
 }
 

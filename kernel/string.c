@@ -45,7 +45,14 @@ void *memset(void *to, int byte, size_t size)
 
 int memcmp(const void *left, const void *right, size_t size)
 {
-    for (const uint8_t *a = left, *b = right; size--; a++, b++)
+    typedef uint64_t __attribute__((aligned(1))) word;
+    const uint8_t *a = left, *b = right;
+
+    for (; size >= sizeof(word) && *(const word *)a == *(const word *)b; size -= sizeof(word)) {
+        a += sizeof(word);
+        b += sizeof(word);
+    }
+    for (; size--; a++, b++)
         if (*a != *b)
             return *a - *b;
     return 0;

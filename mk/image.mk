@@ -42,6 +42,8 @@ IMAGE_LDFLAGS   := -pie --no-dynamic-linker --no-undefined -z text -z norelro --
 	--build-id=none -T linker.ld
 
 $(OBJECT_DIR)/boot/%: IMAGE_CFLAGS += $(EFI_CFLAGS)
+# The boot CPU runs these for every CPU and every check.
+$(patsubst %,$(OBJECT_DIR)/runner/%.c.o,judge schedule): IMAGE_CFLAGS += -O2
 # Checks run in the order in which they are written.
 $(OBJECT_DIR)/tests/% $(OBJECT_DIR)/extra/%: IMAGE_CFLAGS += -fno-toplevel-reorder
 

@@ -73,7 +73,8 @@ static void run_step(void *step_pointer)
     step->function(self->pmu, step->argument);
 }
 
-static bool run_steps(worker_filter includes, const void *context, struct step step)
+/* On `only`, or without it on all that take part. */
+static bool run_steps(const struct worker *only, struct step step)
 {
     struct worker *self = this_worker();
     struct worker *blamed = self->blamed;
@@ -82,7 +83,8 @@ static bool run_steps(worker_filter includes, const void *context, struct step s
 
     self->directing = false;
     self->blamed = self;
-    bool finished = workers_run(includes, context, run_step, &step);
+    bool finished = only ? worker_run(only, run_step, &step)
+                         : workers_run(worker_takes_part, NULL, run_step, &step);
 
     self->directing = true;
     self->blamed = blamed;
@@ -98,10 +100,10 @@ static bool run_steps(worker_filter includes, const void *context, struct step s
 
 bool on_cpu(unsigned cpu, check_step step, void *argument)
 {
-    return machine_pmu(cpu) && run_steps(worker_is, worker_of(cpu), (struct step){step, argument});
+    return machine_pmu(cpu) && run_steps(worker_of(cpu), (struct step){step, argument});
 }
 
 void on_every_cpu(check_step step, void *argument)
 {
-    run_steps(worker_takes_part, NULL, (struct step){step, argument});
+    run_steps(NULL, (struct step){step, argument});
 }

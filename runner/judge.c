@@ -82,9 +82,7 @@ static bool take_skip_reason(struct findings *all, const struct entry *entry,
 
 static void take_kinds(struct findings *all, const struct record *record)
 {
-    for (unsigned kind = 0; kind < FINDING_KINDS; kind++)
-        if (record->tally.kept[kind])
-            all->kinds |= BIT(kind);
+    all->kinds |= record->tally.kinds;
     if (record->tally.kept[FINDING_KNOWN] && !all->excuse)
         all->excuse = record->findings[FINDING_KNOWN]->excuse;
 }

@@ -72,6 +72,7 @@ static void keep(struct record *record, enum finding_kind kind, const struct fin
 {
     uint16_t *kept = &record->tally.kept[kind];
 
+    record->tally.kinds |= BIT(kind);
     for (unsigned i = 0; i < *kept; i++)
         if (memcmp(&record->findings[kind][i], finding, sizeof(*finding)) == 0)
             return;

@@ -41,6 +41,7 @@ struct tally {
     uint32_t mismatches;
     uint32_t failures; /* of those, whether or not the known-failures file excuses them */
     uint16_t kept[FINDING_KINDS];
+    uint8_t kinds;      /* a bit for each kind that was found */
     uint8_t overflowed; /* a bit for each kind that had more findings than room */
     bool failed_whole;  /* with no counter to blame */
     counter_set failed_counters;

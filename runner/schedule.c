@@ -172,6 +172,13 @@ static bool takes_part_as_thread(const struct worker *worker, const void *thread
     return worker->taking_part && worker->thread == *(const unsigned *)thread;
 }
 
+/* A CPU that reaches the end of the check has cleaned up by itself. */
+static void run_on(worker_filter includes, const void *context)
+{
+    if (!workers_run(includes, context, run_here, NULL) && !workers_frozen)
+        schedule_clean_up();
+}
+
 static void run_thread_by_thread(void)
 {
     unsigned threads = 0;
@@ -179,11 +186,8 @@ static void run_thread_by_thread(void)
     FOR_EACH_WORKER (worker)
         if (worker->taking_part && worker->thread >= threads)
             threads = worker->thread + 1;
-    for (unsigned thread = 0; thread < threads && !workers_frozen; thread++) {
-        workers_run(takes_part_as_thread, &thread, run_here, NULL);
-        if (!workers_frozen)
-            schedule_clean_up();
-    }
+    for (unsigned thread = 0; thread < threads && !workers_frozen; thread++)
+        run_on(takes_part_as_thread, &thread);
 }
 
 void schedule_run(const struct entry *entry, unit_set handover_units)
@@ -199,13 +203,13 @@ void schedule_run(const struct entry *entry, unit_set handover_units)
         if (entry->units)
             workers_run(worker_takes_part, NULL, prepare, NULL);
         director_run();
+        if (!workers_frozen)
+            schedule_clean_up();
     } else if (entry->check->scope == SCOPE_CORE) {
         run_thread_by_thread();
     } else {
-        workers_run(worker_takes_part, NULL, run_here, NULL);
+        run_on(worker_takes_part, NULL);
     }
-    if (!workers_frozen)
-        schedule_clean_up();
     workers_collect_incidents();
     running_entry = NULL;
 }

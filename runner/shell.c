@@ -219,7 +219,7 @@ static void run_on_chosen_cpu(const struct command *command, struct arguments *a
     char cause[REASON_SIZE];
     struct incident incident;
 
-    if (!workers_run(worker_is, chosen, command->run, arguments)) {
+    if (!worker_run(chosen, command->run, arguments)) {
         outcome_describe(&chosen->cpu->outcome, cause, sizeof(cause));
         console_print("fault: %s\n", cause);
     }

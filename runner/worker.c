@@ -45,11 +45,6 @@ struct worker *worker_of(unsigned cpu)
     return cpu < cpu_count() ? cpu_at(cpu)->runner : NULL;
 }
 
-bool worker_is(const struct worker *worker, const void *other)
-{
-    return worker == other;
-}
-
 bool worker_takes_part(const struct worker *worker, const void *unused)
 {
     (void)unused;
@@ -100,6 +95,11 @@ bool workers_run(worker_filter includes, const void *context, void (*function)(v
     for (unsigned i = 0; i < count; i++)
         finished &= run_crew(&crew[i], 1, function, argument);
     return finished;
+}
+
+bool worker_run(const struct worker *worker, void (*function)(void *), void *argument)
+{
+    return worker->cpu->state != CPU_ONLINE || run_crew(&worker->cpu->index, 1, function, argument);
 }
 
 void workers_collect_incidents(void)

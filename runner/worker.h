@@ -69,7 +69,6 @@ size_t worker_bytes(void);
 void workers_start(void);
 
 typedef bool (*worker_filter)(const struct worker *worker, const void *context);
-bool worker_is(const struct worker *worker, const void *other);
 bool worker_takes_part(const struct worker *worker, const void *unused);
 
 /*
@@ -78,6 +77,7 @@ bool worker_takes_part(const struct worker *worker, const void *unused);
  */
 bool workers_run(worker_filter includes, const void *context, void (*function)(void *),
                  void *argument);
+bool worker_run(const struct worker *worker, void (*function)(void *), void *argument);
 void worker_record_outcome(struct worker *worker, const struct outcome *outcome);
 /* Records strays and machine checks. */
 void workers_collect_incidents(void);

@@ -81,11 +81,9 @@ static void data_address(const struct pmu *pmu)
         expect_seen(&survey, MUST, seen, "valid linear and physical addresses");
     }
 }
-CHECK(
-    data_address, .id = "ibs.data_address",
-    .rule =
-        "A sampled load or store gives its linear and its physical address, and no other op does.",
-    .source = APM_IBS, .needs = {FEATURE_IBS_OP}, .after = "ibs.load_store");
+CHECK(data_address, .id = "ibs.data_address",
+      .rule = "Of all sampled ops, only loads and stores give a linear and a physical address.",
+      .source = APM_IBS, .needs = {FEATURE_IBS_OP}, .after = "ibs.load_store");
 
 static void data_page_size(const struct pmu *pmu)
 {

@@ -35,14 +35,17 @@ static unsigned typical_cpu(unsigned first, const struct likeness *likeness)
 {
     uint32_t type = machine_pmu(first)->part.core_type;
     unsigned candidate = first;
-    int lead = 0;
+    int lead = 0, voters = 0;
 
     for (unsigned cpu = first; cpu < machine_cpu_count(); cpu++) {
         if (!has_type(cpu, type))
             continue;
         candidate = lead ? candidate : cpu;
         lead += likeness->alike(cpu, candidate) ? 1 : -1;
+        voters++;
     }
+    if (lead == voters)
+        return candidate;
     lead = 0;
     for (unsigned cpu = first; cpu < machine_cpu_count(); cpu++)
         if (has_type(cpu, type))
@@ -183,6 +186,11 @@ static bool handover_within(unsigned cpu, unsigned other)
 
 static bool handovers_alike(unsigned cpu, unsigned typical)
 {
+    const struct handover *ours = handover_of(cpu), *theirs = handover_of(typical);
+
+    if (ours->count == theirs->count &&
+        !memcmp(ours->values, theirs->values, ours->count * sizeof(*ours->values)))
+        return true;
     return handover_within(cpu, typical) && handover_within(typical, cpu);
 }
 

@@ -5,13 +5,13 @@
 #include "kernel/paging.h"
 #include "kernel/string.h"
 #include "kernel/time.h"
-#include "kernel/x86.h"
 #include "pmu/access.h"
 #include "pmu/state.h"
 
 /* Offsets in one 2 MiB page. The high copy is at their inverses. */
 #define LOW_COPY_CODE   0x0AAA80
 #define LOW_COPY_MEMORY 0x033000
+#define COPY_POLL_US    MILLISECOND_US
 #define COPY_WAIT_US    (3 * SECOND_US)
 
 uint64_t ibs_window(uint64_t passes, uint64_t memory, uint64_t code, uint32_t msr, uint64_t control,
@@ -61,7 +61,7 @@ static void copy_once(uint8_t *copy, const uint8_t *code, _Atomic(const uint8_t 
             memcpy(copy, code, IBS_LOOP_ALIGN);
             return;
         }
-        spin_pause();
+        time_sleep(COPY_POLL_US);
     }
 }
 
