@@ -30,6 +30,8 @@ static bool log_arrival(struct trap_frame *frame)
 
     state->in_handler = true;
     log->vector = frame->vector;
+    if (frame->vector != VECTOR_NMI)
+        log->fixed_vector = frame->vector;
     log->rip = frame->rip;
     if (log->count >= STORM_ARRIVALS)
         mask_routes(log);
@@ -72,6 +74,7 @@ const struct interrupt_log *interrupt_log(void)
 void interrupt_forget(void)
 {
     pmu_state()->interrupts.count = 0;
+    pmu_state()->interrupts.fixed_vector = 0;
 }
 
 unsigned interrupt_vector_of(uint32_t entry)
@@ -121,5 +124,5 @@ void interrupt_release(void)
     irq_disable();
     interrupt_claim(NULL);
     log->route_count = 0;
-    log->count = 0;
+    interrupt_forget();
 }

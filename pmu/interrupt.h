@@ -22,7 +22,8 @@
 
 struct interrupt_log {
     volatile unsigned count;
-    volatile unsigned vector; /* of the latest; 2 for an NMI */
+    volatile unsigned vector;       /* of the latest; 2 for an NMI */
+    volatile unsigned fixed_vector; /* of the latest that was no NMI, or 0 */
     volatile uint64_t rip;
     void (*action)(void *context);
     void *context;
@@ -38,7 +39,7 @@ void interrupt_route(uint32_t lvt, uint32_t entry);
  */
 void interrupt_on_arrival(void (*action)(void *context), void *context);
 const struct interrupt_log *interrupt_log(void);
-/* Sets the log's count to zero. */
+/* Empties the log. */
 void interrupt_forget(void);
 /* The vector that an entry should arrive at. */
 unsigned interrupt_vector_of(uint32_t entry);

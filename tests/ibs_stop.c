@@ -24,6 +24,18 @@ static bool valid_sticks(const struct ibs_sampler *sampler)
     return pmu_read(sampler->control) & sampler->valid;
 }
 
+/* A stray NMI spoils one wait, and a stuck interrupt all. */
+static bool falls_quiet(void)
+{
+    for (unsigned attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+        interrupt_forget();
+        interrupt_drain();
+        if (!interrupt_log()->count)
+            return true;
+    }
+    return false;
+}
+
 static void stop(const struct pmu *pmu)
 {
     struct ibs_place place = ibs_place_of(&ibs_calls, IBS_AT_HOME);
@@ -45,9 +57,7 @@ static void stop(const struct pmu *pmu)
     }
     interrupt_drain();
     stuck |= (pmu_read(lvt) & LVT_MASKED) != 0;
-    interrupt_forget();
-    interrupt_drain();
-    expect_or_known(pmu, MUST, SYMPTOM_IBS_INTERRUPT_STUCK, !stuck && !interrupt_log()->count,
+    expect_or_known(pmu, MUST, SYMPTOM_IBS_INTERRUPT_STUCK, !stuck && falls_quiet(),
                     "Val or its interrupt cannot be cleared after one write of zero");
 
     /* A start and an orderly stop are the best chance for another round of repeat=. */

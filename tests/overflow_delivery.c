@@ -107,13 +107,16 @@ static void reload(const struct pmu *pmu)
         finish_overflow(counter);
         if (!moved_nearer || !(prompt_counters() & BIT(counter)))
             continue;
+        /* At a fixed vector, since a stray NMI grows likelier with each longer attempt. */
         FOR_EACH_ATTEMPT (attempt) {
-            route_overflow(LVT_NMI);
+            route_overflow(LVT_FIXED);
             counter_preload(counter, near_period << attempt);
             counter_start(counter, select);
             counter_preload(counter, DISTANT_PERIOD);
             workload_spin.code(near_period << attempt, NULL);
-            expect_no_interrupt(MUST, "at an overflow point that a reload had moved");
+            interrupt_drain();
+            expect(MUST, !interrupt_log()->fixed_vector,
+                   "at an overflow point that a reload had moved: an interrupt came");
             finish_overflow(counter);
         }
     }

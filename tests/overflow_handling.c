@@ -55,12 +55,14 @@ static void handler_sequence(const struct pmu *pmu)
         struct service service = {counter, steady_select(pmu, counter) | SELECT_INT, 0, 0};
         struct patience patience = {0};
 
-        /* The handler is in place first, so that a late interrupt cannot leave LVTPC masked. */
+        if (!route_overflow(LVT_NMI))
+            return;
         counter_preload(counter, DISTANT_PERIOD);
         counter_start(counter, service.select);
         interrupt_on_arrival(serve_overflow, &service);
-        if (route_overflow(LVT_NMI))
-            counter_preload(counter, PERIOD);
+        /* A late interrupt may have masked LVTPC before the handler was in place. */
+        interrupt_route(APIC_LVTPC, LVT_NMI);
+        counter_preload(counter, PERIOD);
         for (unsigned seen = 0; service.served < OVERFLOWS && work_patiently(&patience);) {
             if (seen != service.served)
                 patience = (struct patience){0};

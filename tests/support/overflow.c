@@ -38,9 +38,9 @@ bool expect_interrupt(enum grade grade, uint32_t entry, const char *text)
     unsigned vector = interrupt_vector_of(entry);
     struct patience patience = {0};
 
-    /* A stray NMI may come first. */
+    /* A stray NMI may come first, or just after. */
     do {
-        if (log->count && log->vector == vector)
+        if (log->count && (log->vector == vector || log->fixed_vector == vector))
             return expect(grade, true, "%s: an interrupt came", text);
     } while (work_patiently(&patience));
     return expect(grade, log->count, "%s: no interrupt came", text) &&
