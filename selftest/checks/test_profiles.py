@@ -49,7 +49,7 @@ def test_a_profile_passes(tmp_path, profile):
 def test_x2apic_and_memory_above_4_gib():
     result = run("--cpu", "turin", "--x2apic", "--", "-m", "8G")
     assert result.status == 0, result
-    assert result.report["ibs.op_sample"].status == "pass"
+    assert result.report["ibs.interrupt"].status == "pass"
 
 
 def test_a_recording_without_perfmon_v2_skips_global_control():

@@ -42,7 +42,7 @@ def test_a_sample_of_the_register_faults_is_caught(runs):
 
 def test_a_harmless_fault_is_not_counted_as_caught(runs):
     cpuid = faults.generate(runs.folder)[0].cpuid
-    reserved, real = (faults.Fault(faults.Kind.STUCK, "stuck0", 0xC0010201, 1 << bit, "PerfCtr0",
+    reserved, real = (faults.Fault(faults.Kind.STUCK, "stuck0", 0xC0010203, 1 << bit, "PerfCtr1",
                                    cpuid, False) for bit in (60, 40))
     seen = coverage.catch(runs, [reserved, real])
     assert not seen[reserved] and "fail" in seen[real]

@@ -18,7 +18,7 @@ def seen(tmp_path_factory):
         machine.type("t")
         machine.expect("waiting for the USB keyboard")
         machine.monitor("sendkey u")
-        machine.expect("waiting for a machine check")
+        machine.expect("waiting for a machine check\r\n")
         machine.monitor(f"mce 1 3 {UNCORRECTED:#x} 0x5 0x1234000 0x86")
         machine.finish()
     return dict(re.findall(r"^(.+?): (.*)\r$", machine.console.decode(), re.MULTILINE))

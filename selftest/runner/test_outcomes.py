@@ -31,7 +31,7 @@ def boot(folder):
 EXPECTED = {
     "one_counter": ["# fail cpus=1,3 counter=1 reg=LVTPC want=0x00000000 got=0x00010000 odd "
                     "(differs in Mask)", "not ok"],
-    "absent": ["ok # SKIP this CPU has no PEBS"],
+    "absent": ["ok # SKIP this CPU has no PMU"],
     "other_counters": ["ok"],
     "no_counter_left": ["ok # SKIP probe.every_counter failed"],
     "one_cpu": ["# fail cpus=2 want=1..9 got=10 range", "not ok"],
@@ -41,7 +41,7 @@ EXPECTED = {
     "required": ["# fail cpus=0-3 require= names this check, and it skipped: gone", "not ok"],
     "silent": ["# error cpus=0-3 the check compared nothing", "not ok"],
     "third_attempt": ["ok"],
-    "failure_beside_a_warning": ["# warn probe.failure_beside_a_warning cpus=0-3 always", "ok"],
+    "failure_beside_a_warning": ["# warn cpus=0-3 always", "ok"],
     "last_attempt": ["# fail cpus=0-3 attempt 7", "not ok"],
     "erratum": ["# known cpus=0-3 symptom", "ok # SKIP known: erratum 1"],
     "after_erratum": ["# measure cpus=0 max=1 unit=cpus", "# measure cpus=2 max=9 unit=cpus", "ok"],
