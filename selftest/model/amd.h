@@ -22,14 +22,6 @@
 #define IBS_CTL           0xc001103a
 #define IBS_LVT           0x851
 
-#define USR    BIT(16)
-#define OS     BIT(17)
-#define INT    BIT(20)
-#define EN     BIT(22)
-#define ON     (USR | OS | EN)
-#define WRAP   BIT(48)
-#define MASKED BIT(16)
-
 #define FETCH_EN  BIT(48)
 #define FETCH_VAL BIT(49)
 #define OP_EN     BIT(17)
@@ -41,22 +33,10 @@ enum {
     BRANCHES = 0xc2
 };
 
-/* What counter n, one of the first four, counts over so many passes and the stopping WRMSR. */
-static inline uint64_t measure(unsigned n, uint64_t select, unsigned passes)
-{
-    rig_write(LEGACY_COUNTER(n), 0);
-    rig_write(LEGACY_SELECT(n), select);
-    rig_loop(passes);
-    rig_write(LEGACY_SELECT(n), 0);
-    return rig_read(LEGACY_COUNTER(n));
-}
+/* For selftest/model/counting.h. The first four counters of every part have these addresses. */
+#define BASIC_SELECT  LEGACY_SELECT
+#define BASIC_COUNTER LEGACY_COUNTER
 
-/* Starts counter n, to interrupt after so many branches. */
-static inline void arm(unsigned n, unsigned branches)
-{
-    rig_write(RIG_LVTPC, RIG_NMI);
-    rig_write(LEGACY_COUNTER(n), WRAP - branches);
-    rig_write(LEGACY_SELECT(n), BRANCHES | ON | INT);
-}
+#include "selftest/model/counting.h"
 
 #endif

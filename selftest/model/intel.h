@@ -17,14 +17,6 @@
 #define STATUS_SET      0x391
 #define IN_USE          0x392
 
-#define USR    BIT(16)
-#define OS     BIT(17)
-#define INT    BIT(20)
-#define EN     BIT(22)
-#define ON     (USR | OS | EN)
-#define WRAP   BIT(48)
-#define MASKED BIT(16)
-
 #define FIXED_BIT(n) BIT(32 + (n))
 
 enum {
@@ -34,23 +26,11 @@ enum {
     LOADS = 0x81d0
 };
 
-/* What general counter n counts over so many passes and the stopping WRMSR. */
-static inline uint64_t measure(unsigned n, uint64_t select, unsigned passes)
-{
-    rig_write(COUNTER(n), 0);
-    rig_write(SELECT(n), select);
-    rig_loop(passes);
-    rig_write(SELECT(n), 0);
-    return rig_read(COUNTER(n));
-}
+/* For selftest/model/counting.h. */
+#define BASIC_SELECT  SELECT
+#define BASIC_COUNTER COUNTER
 
-/* Starts general counter n, to interrupt after so many branches. */
-static inline void arm(unsigned n, unsigned branches)
-{
-    rig_write(RIG_LVTPC, RIG_NMI);
-    rig_write(COUNTER(n), -branches);
-    rig_write(SELECT(n), BRANCHES | ON | INT);
-}
+#include "selftest/model/counting.h"
 
 static inline bool refuses(uint32_t msr, uint64_t value)
 {
