@@ -31,7 +31,7 @@ enum design {
     DESIGN_ZEN3,
     DESIGN_ZEN4,
     DESIGN_ZEN5,
-    DESIGN_CORE2,
+    DESIGN_CORE2, /* the first of Intel's */
     DESIGN_NEHALEM,
     DESIGN_WESTMERE,
     DESIGN_SANDY_BRIDGE,
@@ -56,6 +56,7 @@ enum design {
 typedef uint64_t design_set;
 #define ON(name)              BIT(DESIGN_##name)
 #define ON_RANGE(first, last) BITS(DESIGN_##last, DESIGN_##first)
+#define ON_ZEN_SINCE(first)   BITS(DESIGN_CORE2 - 1, DESIGN_##first)
 #define ON_ANY                UINT64_MAX
 
 #define VENDOR_NAME_LENGTH 12

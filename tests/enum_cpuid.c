@@ -60,10 +60,10 @@ static void amd_pattern(const struct pmu *pmu)
     expect(SHOULD, implies(v2, (features & companions) == companions),
            "PerfMonV2 is listed without IBS or the shared counters");
     expect(SHOULD,
-           implies(part_is(&pmu->part, ON(BULLDOZER) | ON_RANGE(ZEN1, ZEN5)),
+           implies(part_is(&pmu->part, ON(BULLDOZER) | ON_ZEN_SINCE(ZEN1)),
                    count_bits(pmu->general.listed) == AMD_EXTENDED_COUNTERS),
            "this family has six core counters, and CPUID lists another number");
-    expect(SHOULD, implies(part_is(&pmu->part, ON_RANGE(ZEN4, ZEN5)), v2),
+    expect(SHOULD, implies(part_is(&pmu->part, ON_ZEN_SINCE(ZEN4)), v2),
            "this model has PerfMonV2, and CPUID does not list it");
 }
 CHECK(amd_pattern, .id = "enum.amd_pattern",

@@ -62,6 +62,8 @@ static void describe_perfmon_v2(struct pmu *pmu, const struct identity_leaf *lea
         pmu->global.frozen_counters = STATUS_COUNTERS_FROZEN;
 }
 
+#define LAST_MILAN_MODEL 0x0F
+
 /* Erratum 1292's workaround uses the same bit on family 19h models 00h-0Fh, with no CPUID flag. */
 static bool has_precise_retire(const struct pmu *pmu)
 {
@@ -69,7 +71,7 @@ static bool has_precise_retire(const struct pmu *pmu)
 
     return (identity_leaf(&pmu->identity, LEAF_EXTENDED_2, 0)->eax &
             EXTENDED2_EAX_PRECISE_RETIRE) ||
-           (part_is(part, ON(ZEN3)) && part->table_model <= 0x0F);
+           (part_is(part, ON(ZEN3)) && part->table_model <= LAST_MILAN_MODEL);
 }
 
 void amd_describe(struct pmu *pmu)
@@ -93,7 +95,7 @@ void amd_describe(struct pmu *pmu)
     pmu_offer(pmu, FEATURE_PRECISE_RETIRE, has_precise_retire(pmu));
     pmu_offer(pmu, FEATURE_IRPERF,
               identity_leaf(identity, LEAF_CAPACITY, 0)->ebx & CAPACITY_EBX_IRPERF);
-    pmu_offer(pmu, FEATURE_MERGE, part_is(&pmu->part, ON_RANGE(ZEN1, ZEN5)));
+    pmu_offer(pmu, FEATURE_MERGE, part_is(&pmu->part, ON_ZEN_SINCE(ZEN1)));
 
     pmu->attested = (struct attested){
         .lvtpc_mask = pmu->has[FEATURE_PERFMON_V2],

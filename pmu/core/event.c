@@ -3,8 +3,8 @@
 #include "pmu/core/constraint.h"
 #include "pmu/core/msrs.h"
 
-#define ZEN          ON_RANGE(ZEN1, ZEN5)
-#define LATER_ZEN    ON_RANGE(ZEN2, ZEN5)
+#define ZEN          ON_ZEN_SINCE(ZEN1)
+#define LATER_ZEN    ON_ZEN_SINCE(ZEN2)
 #define BIG_CORES    ON_RANGE(SKYLAKE, GOLDEN_COVE)
 #define LISTED_CORES (BIG_CORES | ON(GRACEMONT))
 
@@ -29,7 +29,7 @@ static const struct event_row amd_events[] = {
     {EVENT_CLFLUSHES, 0x026, 0x00, LATER_ZEN},
     {EVENT_CPUIDS, 0x027, 0x00, LATER_ZEN},
     {EVENT_INTERRUPTS, 0x02C, 0x00, LATER_ZEN},
-    {EVENT_REFERENCE_CYCLES, 0x120, 0x01, ON_RANGE(ZEN4, ZEN5)},
+    {EVENT_REFERENCE_CYCLES, 0x120, 0x01, ON_ZEN_SINCE(ZEN4)},
     {EVENT_OVERLAPPING, 0x02E, 0x00, ON(BULLDOZER)},
     {EVENT_FLOPS, 0x003, 0xFF, ON_RANGE(ZEN1, ZEN3)},
     {EVENT_FLOPS, 0x003, 0x1F, ON(ZEN4)},
