@@ -142,8 +142,9 @@ static void brs_sample(const struct pmu *pmu)
     uint64_t select = event_select(pmu, EVENT_TAKEN_BRANCHES) | SELECT_INT;
     struct lbr_trace trace;
 
-    interrupt_route(APIC_LVTPC, LVT_NMI);
     FOR_EACH_ATTEMPT (attempt) {
+        /* Before PerfMonV2, the last attempt's interrupt may have masked the entry. */
+        interrupt_route(APIC_LVTPC, LVT_NMI);
         lbr_prepare(RECORD_ALL);
         lbr_switch(true);
         course_run(course, FILLING_LAPS, false);
