@@ -110,7 +110,7 @@ void intel_configure_errata(struct pmusim_cpu *cpu)
         miscount_until_primed(cpu, running, started);
 
     /* HSD11, BDM61, SKL044 and others. Their texts are not known, so the error is a rare one. */
-    if (started && intel_is(cpu, CORES(HASWELL, SKYLAKE)) &&
+    if (started && intel_has_errata_of(cpu, CORES(HASWELL, SKYLAKE)) &&
         sim_chooses(cpu, INTEL_RETIREMENT_OVERCOUNTS))
         now->errata.overcount_in =
             sim_one_in(cpu, OVERCOUNT_ODDS) ? sim_draw(cpu, SIM_NOISE_OVERCOUNT_GAP) : 0;

@@ -132,9 +132,9 @@ static bool is_listed(const struct pmusim_cpu *cpu, unsigned number)
 static struct sim_program architectural_event(const struct pmusim_cpu *cpu, unsigned number)
 {
     struct sim_program program = architectural[number].program;
-    if (program.signals == SIM_MISS &&
-        (sim_has(cpu, INTEL_FLAW_CACHE_EVENTS_DEAD) ||
-         (intel_is(cpu, CORE(SKYLAKE)) && sim_chooses(cpu, INTEL_LLC_EVENTS_STAND_STILL))))
+    if (program.signals == SIM_MISS && (sim_has(cpu, INTEL_FLAW_CACHE_EVENTS_DEAD) ||
+                                        (intel_has_errata_of(cpu, CORE(SKYLAKE)) &&
+                                         sim_chooses(cpu, INTEL_LLC_EVENTS_STAND_STILL))))
         return nothing;
     if (!is_listed(cpu, number) && sim_has(cpu, INTEL_FLAW_UNLISTED_EVENTS_BLOCKED))
         return nothing;

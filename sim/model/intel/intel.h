@@ -141,6 +141,12 @@ static inline bool intel_is(const struct pmusim_cpu *cpu, uint64_t cores)
     return cores >> intel_part(cpu)->core & 1;
 }
 
+/* Cannon Lake has Skylake's registers, but no source gives it Skylake's errata. */
+static inline bool intel_has_errata_of(const struct pmusim_cpu *cpu, uint64_t cores)
+{
+    return intel_is(cpu, cores) && cpu->id.model != INTEL_MODEL_CANNON_LAKE;
+}
+
 static inline bool intel_can(const struct pmusim_cpu *cpu, uint64_t capability)
 {
     return intel_part(cpu)->capabilities & capability;
