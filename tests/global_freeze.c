@@ -1,4 +1,4 @@
-/* Freezing the counters at an overflow. Intel's is little used in the field, so there it warns. */
+/* Freezing the counters. Intel's freeze at an overflow is little used in the field, so it warns. */
 #include "tests/support/overflow.h"
 #include "tests/support/registers.h"
 
@@ -86,3 +86,15 @@ CHECK(freeze_status, .id = "global.freeze_status",
       .rule = "Setting status bit 59 stops every counter, and clearing it restarts them.",
       .source = "APM vol. 2, 13.2; SDM vol. 3, 18.2.4", .after = "global.set global.gates",
       .needs = {FEATURE_FREEZE_STATUS});
+
+/* Nothing here can raise an SMI safely, so the bit's effect is not tested. */
+static void smm_freeze_bit(const struct pmu *pmu)
+{
+    (void)pmu;
+    pmu_borrow(MSR_DEBUGCTL, DEBUGCTL_FREEZE_IN_SMM, 0);
+    expect_holds(MUST, MSR_DEBUGCTL, DEBUGCTL_FREEZE_IN_SMM,
+                 pmu_read(MSR_DEBUGCTL) & ~DEBUGCTL_FREEZE_IN_SMM);
+}
+CHECK(smm_freeze_bit, .id = "global.smm_freeze_bit",
+      .rule = "Where PERF_CAPABILITIES lists freeze in SMM, DEBUGCTL bit 14 holds 0 and 1.",
+      .source = "SDM vol. 3, 17.4.1", .needs = {FEATURE_SMM_FREEZE});

@@ -135,6 +135,7 @@ static void describe_features(struct pmu *pmu, const struct identity_leaf *leaf_
     identity_msr(identity, MSR_PERF_CAPABILITIES, &capabilities);
     pmu_offer(pmu, FEATURE_CAPABILITIES,
               identity_leaf(identity, LEAF_FEATURES, 0)->ecx & FEATURES_ECX_PDCM);
+    pmu_offer(pmu, FEATURE_SMM_FREEZE, capabilities & CAPABILITY_SMM_FREEZE);
     pmu_offer(pmu, FEATURE_FULL_WIDTH, capabilities & CAPABILITY_FULL_WIDTH);
     pmu_offer(pmu, FEATURE_ADAPTIVE_SELECT, capabilities & CAPABILITY_PEBS_BASELINE);
     pmu_offer(pmu, FEATURE_METRICS, capabilities & CAPABILITY_METRICS);

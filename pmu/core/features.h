@@ -21,6 +21,7 @@
     ROW(IN_USE,           CORE, "in-use",           "GLOBAL_INUSE") \
     ROW(FREEZE,           CORE, "freeze",           "counter freeze") \
     ROW(FREEZE_STATUS,    CORE, "freeze-status",    "freeze status bit") \
+    ROW(SMM_FREEZE,       CORE, "smm-freeze",       "freeze in SMM") \
     ROW(HOST_GUEST,       CORE, "host-guest",       "host/guest filter") \
     ROW(SVM,              CORE, "svm",              "SVM") \
     ROW(ANY_THREAD,       CORE, "any-thread",       "AnyThread") \
