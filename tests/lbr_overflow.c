@@ -1,11 +1,9 @@
 /* Branch records and the counters: freezing, event counts, and Zen 3's branch sampling. */
 #include "pmu/core/event.h"
 #include "pmu/core/measure.h"
-#include "pmu/interrupt.h"
 #include "tests/support/lbr.h"
+#include "tests/support/overflow.h"
 #include "tests/support/registers.h"
-
-#define PERIOD 1000
 
 /* Overflows a counter while branches are being recorded. False if that could not be done. */
 static bool overflow_while_recording(const struct pmu *pmu, bool freeze, bool interrupt)
@@ -19,8 +17,7 @@ static bool overflow_while_recording(const struct pmu *pmu, bool freeze, bool in
     lbr_prepare(RECORD_ALL);
     global_clear(global_status());
     lbr_borrow(MSR_DEBUGCTL, DEBUGCTL_FREEZE_LBR, freeze ? DEBUGCTL_FREEZE_LBR : 0);
-    interrupt_route(APIC_LVTPC, LVT_NMI);
-    interrupt_forget();
+    route_overflow(LVT_NMI);
     lbr_switch(true);
     counter_preload(counter, PERIOD);
     counter_start(counter, steady_select(pmu, counter) | (interrupt ? SELECT_INT : 0));
@@ -144,7 +141,7 @@ static void brs_sample(const struct pmu *pmu)
 
     FOR_EACH_ATTEMPT (attempt) {
         /* Before PerfMonV2, the last attempt's interrupt may have masked the entry. */
-        interrupt_route(APIC_LVTPC, LVT_NMI);
+        route_overflow(LVT_NMI);
         lbr_prepare(RECORD_ALL);
         lbr_switch(true);
         course_run(course, FILLING_LAPS, false);

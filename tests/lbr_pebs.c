@@ -1,6 +1,6 @@
 /* Where the branch records and PEBS meet. */
-#include "pmu/interrupt.h"
 #include "tests/support/lbr.h"
+#include "tests/support/overflow.h"
 #include "tests/support/pebs.h"
 
 #define FEW_PERIODS 2
@@ -17,7 +17,7 @@ static void pebs_freeze(const struct pmu *pmu)
     plan.threshold = 1;
     lbr_prepare(RECORD_ALL);
     lbr_borrow(MSR_DEBUGCTL, DEBUGCTL_FREEZE_LBR, DEBUGCTL_FREEZE_LBR);
-    interrupt_route(APIC_LVTPC, LVT_NMI);
+    route_overflow(LVT_NMI);
     lbr_switch(true);
     FOR_EACH_ATTEMPT (attempt)
         expect_records(&plan, 1, PEBS_CAPACITY, "past the threshold");

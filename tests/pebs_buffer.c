@@ -1,7 +1,7 @@
 /* When PEBS writes a record, and how it treats its buffer. */
 #include "kernel/paging.h"
 #include "pmu/core/event.h"
-#include "pmu/interrupt.h"
+#include "tests/support/overflow.h"
 #include "tests/support/pebs.h"
 #include "tests/support/registers.h"
 
@@ -263,16 +263,14 @@ static void threshold(const struct pmu *pmu)
         return;
     below.threshold = reaching.threshold = FEW_RECORDS;
     FOR_EACH_ATTEMPT (attempt) {
-        interrupt_route(APIC_LVTPC, LVT_NMI);
-        interrupt_forget();
+        route_overflow(LVT_NMI);
         expect_records(&below, 1, FEW_RECORDS - 1, "in 3 periods");
         expect_register(MUST, status, STATUS_DS_BUFFER, 0, "below the threshold");
         interrupt_drain();
         expect(MUST, !interrupt_log()->count, "an interrupt came below the threshold");
     }
 
-    interrupt_route(APIC_LVTPC, LVT_NMI);
-    interrupt_forget();
+    route_overflow(LVT_NMI);
     FOR_EACH_ATTEMPT (attempt)
         expect_records(&reaching, FEW_RECORDS, PEBS_CAPACITY, "in 8 periods");
     expect(MUST, interrupt_await(1), "no interrupt came at the threshold");
