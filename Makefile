@@ -49,7 +49,7 @@ run: ## Build, then run the suite on the best target; ARGS="..." go to `pmucheck
 test: ## Run the project's own tests; ARGS="..." go to pytest
 	@$(call install-packages,$(PACKAGES_BUILD) $(PACKAGES_RUN) $(PACKAGES_TEST))
 	@+$(parallel-make) products unit-tests sim
-	@$(PYTHON) -m pytest -n auto $(ARGS)
+	@$(PYTHON) -m pytest -p selftest.totals -n auto $(ARGS)
 
 lint: ## Check the format, types and layering of all code
 	@$(call install-packages,$(PACKAGES_BUILD) $(PACKAGES_RUN) $(PACKAGES_TEST) $(PACKAGES_LINT))

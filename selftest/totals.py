@@ -1,4 +1,4 @@
-"""Ends pytest's output with the totals alone on a line, where scripts can find them."""
+"""A plugin that ends pytest's output with the totals alone on a line, for scripts to find."""
 
 import pytest
 
